@@ -24,6 +24,7 @@ test-browser: .venv/.development
 lint: .venv/.development
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
 	$(BIN)/mypy gnn_kit autograder/gnn_grader benchmarks
 	set -e; for lesson in solutions/*/; do $(BIN)/mypy --no-strict-optional --cache-dir .mypy_cache/lessons $$lesson; done
 

@@ -20,7 +20,7 @@ from pathlib import Path
 import click
 from nbgrader.api import Gradebook
 
-from gnn_grader.gradebook import create_course
+from gnn_grader.building import create_course
 from gnn_grader.simulation import hand_in, simulate_class
 
 # Reports a command's peak memory. It is a process of its own, since a child starts from its parent's peak.

@@ -19,13 +19,14 @@ from pathlib import Path
 
 import click
 
-from gnn_grader.authoring import LessonSource, execute_solved, lesson_sources, load_lesson
-from gnn_grader.authoring.stubs import show_solutions
-from gnn_grader.gradebook import create_course
+from gnn_grader.authoring import LessonSource, compile_lesson, execute_solved, load_lesson
+from gnn_grader.building import create_course
+from gnn_grader.catalog import lesson_sources
+from gnn_grader.model.stubs import show_solutions
 from gnn_grader.simulation import hand_in, simulate_class
 from gnn_kit import display
 from gnn_kit.checks import verdict_html
-from gnn_kit.checks.session import Lesson
+from gnn_kit.checks.session import Session
 from gnn_kit.locations import COURSE
 
 Row = list[str]
@@ -78,10 +79,10 @@ def checks(scratch: Path) -> Iterator[Row]:
     """Every right and wrong answer of the key, from the call to the finished card."""
     yield ["Lesson", "Answers", "Median ms", "Slowest ms", "Slowest exercise"]
     for name in lesson_sources():
-        source, lesson = load_lesson(name), Lesson(name, COURSE / name)
+        source, lesson = load_lesson(name), Session(name, COURSE / name)
         lesson.warm_up()
 
-        def check(id: str, answer: object, lesson: Lesson = lesson) -> None:
+        def check(id: str, answer: object, lesson: Session = lesson) -> None:
             verdict_html(lesson.verdict(id, answer))
 
         times = [
@@ -98,7 +99,7 @@ def lessons(scratch: Path) -> Iterator[Row]:
     yield ["Lesson", "Top to bottom, s", "Explorers", "Slowest update, ms"]
     for name in lesson_sources():
         lesson = load_lesson(name)
-        whole = seconds(partial(execute_solved, lesson))
+        whole = seconds(partial(execute_solved, compile_lesson(lesson, reuse=True)))
         explorers = _explorers(lesson)
         updates = [statistics.median(seconds(explorer.reset) for _ in range(5)) for explorer in explorers]
         yield [name, f"{whole:.0f}", str(len(explorers)), f"{1000 * max(updates):.0f}"]

@@ -10,10 +10,15 @@ from pathlib import Path
 
 import click
 
-from gnn_kit.checks.outline import CHECKS, LessonDataError, lesson_folders, read_outline
+from gnn_kit.checks.outline import LessonDataError, lesson_folders
+from gnn_kit.files import explained
 from gnn_kit.locations import COURSE
+from gnn_kit.reading.document import UnreadableError
+from gnn_kit.running.model import LaunchError
+from gnn_kit.text import count
 from gnn_kit.workspace.copying import copy_afresh, copy_course
-from gnn_kit.workspace.standing import progress_text, read_standings
+from gnn_kit.workspace.locating import locate
+from gnn_kit.workspace.standing import corrections, progress_text, read_standings
 from gnn_kit.workspace.start_page import START_PAGE, write_start_page
 
 DEFAULT_FOLDER = Path("my-course")
@@ -21,6 +26,7 @@ DEFAULT_FOLDER = Path("my-course")
 _folder_argument = click.argument(
     "folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path)
 )
+_lesson_argument = click.argument("lesson", default=".", type=click.Path(path_type=Path))
 
 
 @click.group()
@@ -40,7 +46,11 @@ def start(folder: Path | None, no_launch: bool) -> None:
     with _plain_errors():
         added = copy_course(COURSE, folder)
         write_start_page(folder)
-    click.echo(f"The course is in {folder.resolve()}." + f" Added {len(added)} lesson(s)." * bool(added))
+    click.echo(
+        f"The course is in {folder.resolve()}." + f" Added {count(len(added), 'lesson')}." * bool(added)
+    )
+    for line in corrections(read_standings(folder)):
+        click.echo(line)
     if no_launch:
         return
     os.chdir(folder)
@@ -78,33 +88,49 @@ def fresh(lesson: str, folder: Path | None) -> None:
 
 
 @main.command()
-@click.argument("lesson", default=".", type=click.Path(path_type=Path))
+@_lesson_argument
 def verify(lesson: Path) -> None:
-    """Run a saved notebook in a fresh kernel and check every answer. LESSON is its file or its folder."""
+    """Check every answer of a saved notebook, as the grader reads it. LESSON is its file or its folder."""
     from gnn_kit.workspace import verifying
 
-    lesson = lesson if lesson.exists() else _course_folder(None) / lesson
-    folder = lesson if lesson.is_dir() else lesson.parent
-    if not lesson.exists():
-        raise click.ClickException(f"There is no {lesson}. Name a lesson's notebook or its folder.")
     with _plain_errors():
-        # A hosted notebook has no folder beside it, and uses the installed checks.
-        installed = (source for source in lesson_folders(COURSE) if source.name in lesson.name)
-        outline = read_outline(folder if (folder / CHECKS).is_dir() else next(installed, folder))
-        path = folder / f"{outline.name}.ipynb" if lesson.is_dir() else lesson
+        started = locate(lesson, _course_folder(None))
         try:
-            result = verifying.verify(path, outline)
-        except ValueError as error:
-            raise click.ClickException(f"{path} is not a readable notebook: {error!s:.200}") from error
+            result = verifying.verify(started)
+        except UnreadableError as error:
+            raise click.ClickException(f"{started.path} {error}.") from error
     for verdict in result.verdicts:
         click.echo(verdict if verdict.status != "passed" else str(verdict).split("\n")[0])
     for id in result.unwritten:
         click.echo(f"○ {id}: the written answer is missing.")
     waiting = len(result.unwritten) + sum(v.status not in ("passed", "recorded") for v in result.verdicts)
-    click.echo(
-        f"\n{path}, as last saved: " + (f"{waiting} answer(s) need work." if waiting else "ready to hand in.")
+    state = (
+        f"it {result.doubt}" if result.doubt else f"{count(waiting, 'answer')} to work on" if waiting else ""
     )
-    sys.exit(bool(waiting))
+    closing = [
+        *result.notes,
+        started.correction,
+        f"{started.path}, as last saved: {state or 'ready to hand in'}.",
+    ]
+    click.echo("\n" + "\n".join(filter(None, closing)))
+    sys.exit(bool(state))
+
+
+@main.command()
+@_lesson_argument
+def update(lesson: Path) -> None:
+    """Take the corrected version of LESSON, with your answers in it. Your old notebook is kept."""
+    from gnn_kit.workspace import updating
+
+    with _plain_errors():
+        started = locate(lesson, _course_folder(None))
+        if not started.correction:
+            click.echo(f"{started.path} has no newer version to take.")
+            return
+        kept = updating.update(started)
+    click.echo(
+        f"Updated {started.path}. Your old notebook is in {kept}.\nOpen the new one and run all its cells."
+    )
 
 
 def _course_folder(given: Path | None) -> Path:
@@ -118,5 +144,7 @@ def _course_folder(given: Path | None) -> Path:
 def _plain_errors() -> Iterator[None]:
     try:
         yield
-    except (LessonDataError, OSError) as error:
+    except OSError as error:
+        raise click.ClickException(explained(error)) from error
+    except (LessonDataError, LaunchError) as error:
         raise click.ClickException(str(error)) from error

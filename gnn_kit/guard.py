@@ -1,29 +1,68 @@
 """Lets a check put a helper off limits when it would do the exercise for the student."""
 
 import functools
+import inspect
+import sys
+import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# The last entry is in force, in every thread.
-_forbidden: list[frozenset[Callable[..., object]]] = [frozenset()]
+# These have their own copy of every helper, so they are off limits wherever a helper is.
+_GRAPH_LIBRARIES = ("torch_geometric", "torch_scatter", "torch_sparse", "dgl")
+# The ids of code objects, which are slow to hash. The last entry is in force, in every thread.
+_forbidden: list[frozenset[int]] = [frozenset()]
 
 
 class OffLimitsError(Exception):
     """An answer called a helper that the exercise asks the student to write."""
 
+    def __init__(self, name: str) -> None:
+        super().__init__(f"`{name}` would do this exercise for you, so it is off limits here.")
+
 
 @contextmanager
 def forbidding(helpers: Iterable[Callable[..., object]]) -> Iterator[None]:
-    """Make these `@guarded` helpers refuse, under whatever name they were imported."""
-    _forbidden.append(frozenset(helpers))
+    """Make these `@guarded` helpers refuse, by whatever route they are reached."""
+    codes = frozenset(id(getattr(inspect.unwrap(helper), "__code__", helper)) for helper in helpers)
+    if not codes:
+        yield
+        return
+    reached: list[str] = []
+
+    def watch(frame: FrameType, event: str, _: object) -> None:
+        if (
+            event == "call"
+            and not reached
+            and _forbidden[-1]
+            and (id(frame.f_code) in codes or _is_library_call(frame))
+        ):
+            reached.append(frame.f_code.co_qualname)
+
+    earlier = sys.getprofile(), threading.getprofile()
+    _forbidden.append(codes)
+    threading.setprofile(watch)
+    sys.setprofile(watch)
     try:
         yield
     finally:
+        sys.setprofile(earlier[0])
+        threading.setprofile(earlier[1])
         _forbidden.pop()
+    if reached:
+        raise OffLimitsError(reached[0])
+
+
+def _is_library_call(frame: FrameType) -> bool:
+    """Importing a library runs its code too, and is allowed."""
+    if not str(frame.f_globals.get("__name__")).startswith(_GRAPH_LIBRARIES):
+        return False
+    return all(caller.f_code.co_name != "_find_and_load" for caller, _ in traceback.walk_stack(frame))
 
 
 def guarded(helper: Callable[P, R]) -> Callable[P, R]:
@@ -31,15 +70,15 @@ def guarded(helper: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(helper)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
-        forbidden = _forbidden[-1]
-        if not forbidden:
+        if not _forbidden[-1]:
             return helper(*args, **kwargs)
-        if wrapper in forbidden:
-            raise OffLimitsError(
-                f"`{helper.__qualname__}` would do this exercise for you, so it is off limits here."
-            )
+        if id(helper.__code__) in _forbidden[-1]:
+            raise OffLimitsError(helper.__qualname__)
         # What an allowed helper uses inside is not the student's doing.
-        with forbidding(()):
+        _forbidden.append(frozenset())
+        try:
             return helper(*args, **kwargs)
+        finally:
+            _forbidden.pop()
 
     return wrapper

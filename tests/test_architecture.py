@@ -1,3 +1,5 @@
+"""What import-linter, in `make lint`, cannot see."""
+
 import ast
 import subprocess
 import sys
@@ -19,18 +21,8 @@ def imports(folder):
                 yield path, node.module.split(".")[0]
 
 
-def test_the_kit_never_imports_the_instructors_side():
-    assert [pair for pair in imports(KIT) if pair[1] in ("gnn_grader", "nbgrader", "jupytext")] == []
-
-
 def test_the_kit_has_no_file_that_could_be_a_solution():
     assert [*KIT.rglob("lesson.py"), *KIT.rglob("key.py")] == []
-
-
-def test_one_subpackage_touches_nbgrader():
-    assert {path.relative_to(GRADER).parts[0] for path, name in imports(GRADER) if name == "nbgrader"} == {
-        "gradebook"
-    }
 
 
 def test_only_a_lessons_key_imports_the_instructors_side():

@@ -3,6 +3,6 @@
 
 def hidden_test(lesson: str, exercise: str, answer: object) -> float:
     """The whole of a hidden test under stock nbgrader: the points that `answer` earns."""
-    from gnn_grader.authoring.hidden import score_in_kernel  # here, so that the commands start without torch
+    from gnn_grader.hidden import score_in_kernel  # here, so that the commands start without torch
 
     return score_in_kernel(lesson, exercise, answer)

@@ -1,25 +1,32 @@
-"""An instructor's course folder: its seed, its settings and its lessons."""
+"""An instructor's course folder: its seed, its settings, and each version of each lesson that it released."""
 
 from __future__ import annotations
 
 import functools
-import os
+import hashlib
+import json
 import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
-from gnn_grader.authoring.catalog import lesson_sources
+from gnn_grader.catalog import lesson_sources
 from gnn_grader.errors import UserError
-from gnn_grader.settings import SETTINGS_FILE, Settings, read_settings
-
-if TYPE_CHECKING:
-    from gnn_grader.authoring import LessonSource
+from gnn_grader.model.lesson import FORMAT, Lesson
+from gnn_grader.model.settings import CONFIG_FILE, SETTINGS_FILE, CourseSettings, read_settings
+from gnn_kit.checks.outline import lesson_folders
+from gnn_kit.checks.versions import notebook_version
+from gnn_kit.files import write_whole
 
 SEED_FILE = "gnn_seed.txt"
-PRIVATE_LESSONS = "lessons"
+GRADEBOOK_FILE = "gradebook.db"
+_LESSON = TypeAdapter(Lesson)
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class Course:
     def around(cls, folder: Path) -> Course | None:
         """The nbgrader course that `folder` is, or lies in."""
         for parent in (folder.resolve(), *folder.resolve().parents):
-            if (parent / "nbgrader_config.py").is_file() or (parent / "gradebook.db").is_file():
+            if (parent / CONFIG_FILE).is_file() or (parent / GRADEBOOK_FILE).is_file():
                 return cls(parent)
         return None
 
@@ -44,20 +51,57 @@ class Course:
 
     @property
     def private_lessons(self) -> Path:
-        return self.root / PRIVATE_LESSONS
+        return self.root / "lessons"
 
     @functools.cached_property
-    def settings(self) -> Settings:
-        return read_settings(self.root / SETTINGS_FILE, self.lesson_names())
+    def settings(self) -> CourseSettings:
+        known = sorted({*lesson_sources(self.private_lessons), *self.lesson_names()})
+        return read_settings(self.root / SETTINGS_FILE, known)
 
     def lesson_names(self) -> list[str]:
-        return list(lesson_sources(self.private_lessons))
+        """Of the lessons that it has built."""
+        return sorted(
+            {folder.name for step in ("source", "release") for folder in lesson_folders(self.root / step)}
+        )
 
-    def lesson(self, name: str) -> LessonSource:
-        """The lesson, with this course's points and without the exercises that it drops."""
-        from gnn_grader.authoring import load_lesson
+    def notebook_path(self, step: str, name: str) -> Path:
+        return self.root / step / name / f"{name}.ipynb"
 
-        return load_lesson(name, self.private_lessons, self.settings.lesson(name))
+    def current_version(self, name: str) -> str | None:
+        """The version that students are given now. None if the lesson is not built."""
+        versions = (notebook_version(self.notebook_path(step, name), name) for step in ("release", "source"))
+        return next((version for version in versions if version is not None), None)
+
+    def require(self, name: str) -> str:
+        """The current version of a lesson that must be built."""
+        if (version := self.current_version(name)) is None:
+            known = ", ".join(self.lesson_names())
+            raise UserError(
+                f"There is no lesson {name!r} in this course. It has: {known}. `gnn-grader build LESSON` adds one."
+            )
+        return version
+
+    def kept(self, name: str) -> dict[str, Lesson]:
+        """Each compiled version of a lesson."""
+        lessons = map(_read_lesson, sorted((self.root / "built" / name).glob("*.json")))
+        return {lesson.version: lesson for lesson in lessons}
+
+    def keep(self, lesson: Lesson) -> None:
+        write_whole(self.kept_path(lesson.name, lesson.version, ".json"), _LESSON.dump_json(lesson))
+
+    def kept_path(self, name: str, version: str, suffix: str) -> Path:
+        """Of a compiled lesson (.json), or of its notebook as it was last released (.ipynb)."""
+        return self.root / "built" / name / f"{version or 'unversioned'}{suffix}"
+
+    def handed_out(self, lesson: Lesson) -> dict[str, Any] | None:
+        """The notebook that students got, with any edits that nbgrader's own tools made. None if none did."""
+        for path in (
+            self.notebook_path("release", lesson.name),
+            self.kept_path(lesson.name, lesson.version, ".ipynb"),
+        ):
+            if notebook_version(path, lesson.name) == lesson.version:
+                return dict(json.loads(path.read_bytes()))
+        return None
 
     def seed(self) -> int:
         """The private seed of the hidden cases, made on first use."""
@@ -65,15 +109,41 @@ class Course:
         if not path.exists():
             with FileLock(self.root / f".{SEED_FILE}.lock"):
                 if not path.exists():
-                    partial = self.root / f".{SEED_FILE}.new"
-                    with os.fdopen(
-                        os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w"
-                    ) as file:
-                        file.write(f"{secrets.randbits(128)}\n")
-                    partial.replace(path)
+                    write_whole(path, f"{secrets.randbits(128)}\n", mode=0o600)
         text = path.read_bytes().strip()
         if not text.isdigit():
             raise UserError(
                 f"{path} should hold one whole number. Restore it, or delete it to draw a new seed."
             )
         return int(text)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Lets one process at a time change the course. A command takes it once, and a kill frees it."""
+        lock = FileLock(self.root / ".gnn-grader.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            print("Waiting for another gnn-grader run in this course to finish...", file=sys.stderr)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()
+
+
+def _read_lesson(path: Path) -> Lesson:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise UserError(f"{path} was written by a newer gnn-kit. Upgrade this one.")
+        return _LESSON.validate_python(stored)
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(
+            f"{path} is damaged. Restore it from a backup. If it is the lesson's current version, "
+            "you can delete it, and it is made again from source/."
+        ) from error

@@ -8,7 +8,7 @@ import numpy as np
 
 from gnn_kit import display
 from gnn_kit.checks.outcome import Array
-from gnn_kit.checks.verdict import MARKS, Evidence, Status, Verdict
+from gnn_kit.checks.verdict import SYMBOLS, Evidence, Status, Verdict
 from gnn_kit.display.palette import BLUE, GREEN, GREY, ORANGE, RED
 
 MAX_ROWS, MAX_COLUMNS, MAX_DRAWN_NODES = 12, 8, 40
@@ -27,7 +27,7 @@ _FAINT = "opacity:.7;font-weight:400;"
 def verdict_html(verdict: Verdict, hints: Sequence[str] = ()) -> str:
     """The message, the failed case drawn, and the hints, each folded inside the one before."""
     headline, *lines = verdict.message.split("\n")
-    mark = f'<span style="color:{_COLOURS[verdict.status]}">{MARKS[verdict.status]}</span>'
+    mark = f'<span style="color:{_COLOURS[verdict.status]}">{SYMBOLS[verdict.status]}</span>'
     parts = [f'<div style="font-weight:600">{mark} {escape(verdict.exercise)}: {_inline(headline)}</div>']
     parts += [f"<div>{_inline(line)}</div>" for line in lines]
     if verdict.evidence:

@@ -11,6 +11,7 @@ import numpy as np
 from gnn_kit.checks.exercise import Case
 from gnn_kit.checks.outcome import Outcome
 from gnn_kit.checks.verdict import Evidence, Verdict
+from gnn_kit.text import printable
 
 MAX_ERROR_LENGTH = 2000
 _DTYPES = frozenset({"|b1", "|i1", "|u1", *(f"<{kind}{size}" for kind in "iuf" for size in (2, 4, 8))})
@@ -70,8 +71,7 @@ def outcome_from(item: dict[str, Any]) -> Outcome:
 
 
 def _legible(text: str) -> str:
-    """Bounded, and free of the control codes and lone surrogates that upset terminals and files."""
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text[:MAX_ERROR_LENGTH])
+    return printable(text[:MAX_ERROR_LENGTH], keep="\n")
 
 
 def dump_cases(cases: Sequence[Case]) -> bytes:

@@ -24,14 +24,14 @@ def measured(exercise: Exercise, case: Case, outcome: Outcome) -> Outcome:
 
 
 def wrong_entries(expected: Array, actual: Array, tolerance: float) -> Array:
-    """A mask of the entries that differ, for arrays of one shape. Integers must be exact."""
+    """A mask of the entries that differ, for arrays of one shape."""
     want, got = expected.astype(np.float64), actual.astype(np.float64)
-    finite = np.isfinite(want)
-    allowed: Array | float = tolerance / 10
-    if expected.dtype.kind == "f":
-        size = np.abs(want, where=finite, out=np.zeros_like(want))
-        # Rounding in a sum grows with its largest term, even where the terms cancel.
-        allowed = allowed + tolerance * size + tolerance / 1000 * size.max(initial=0)
+    size = np.abs(want, where=np.isfinite(want), out=np.zeros_like(want))
+    # Rounding in a sum grows with its largest term, even where the terms cancel.
+    allowed = tolerance / 10 + tolerance * size + tolerance / 1000 * size.max(initial=0)
+    if expected.dtype.kind != "f":
+        # A whole number may be worked out in floats, and must still be far nearer than the next one.
+        allowed = np.minimum(allowed, 0.1)
     with np.errstate(invalid="ignore", over="ignore"):
         close = np.abs(got - want) <= allowed
     return np.asarray(~(close | (got == want) | (np.isnan(got) & np.isnan(want))))

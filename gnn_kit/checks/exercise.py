@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import runpy
 import string
+import sys
+import types
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -100,10 +101,19 @@ class Poll(Exercise):
         raise BadAnswerError(f"`{self.id}` should be one of {letters}, and is {answer!r:.60}.")
 
 
-def load_exercises(path: Path) -> dict[str, Exercise]:
-    """Run a lesson's `exercises.py` and return its `EXERCISES` by id."""
-    exercises: list[Exercise] = runpy.run_path(str(path))["EXERCISES"]
+def define_exercises(source: str, filename: str = "<exercises>") -> dict[str, Exercise]:
+    """Run the text of a lesson's `exercises.py`, and return its `EXERCISES` by id."""
+    module = sys.modules["gnn_exercises"] = types.ModuleType(
+        "gnn_exercises"
+    )  # A dataclass looks its module up.
+    module.__file__ = filename
+    exec(compile(source, filename, "exec", dont_inherit=True), vars(module))
+    exercises: list[Exercise] = vars(module)["EXERCISES"]
     by_id = {exercise.id: exercise for exercise in exercises}
     if len(by_id) < len(exercises):
         raise ValueError("Two entries of EXERCISES have the same id.")
     return by_id
+
+
+def load_exercises(path: Path) -> dict[str, Exercise]:
+    return define_exercises(path.read_text(encoding="utf-8-sig"), str(path))

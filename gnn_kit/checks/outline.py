@@ -7,6 +7,8 @@ from pathlib import Path
 FORMAT = 1
 CHECKS = "checks"
 OUTLINE_FILE = "lesson.json"
+EXERCISES_FILE = "exercises.py"
+EXPECTED_FILE = "expected.json"
 
 
 class LessonDataError(Exception):

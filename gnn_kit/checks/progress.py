@@ -2,8 +2,9 @@
 
 import contextlib
 import json
-import os
 from pathlib import Path
+
+from gnn_kit.files import write_whole
 
 FORMAT = 1
 PROGRESS_FILE = "gnn-progress.json"
@@ -19,11 +20,9 @@ def record_progress(folder: Path, lesson: str, exercise: str, status: str) -> No
     if lessons is None or lessons.get(lesson, {}).get(exercise) == status:
         return
     lessons.setdefault(lesson, {})[exercise] = status
-    partial = folder / f".{PROGRESS_FILE}.{os.getpid()}"
     # A read-only folder should not stop a check.
     with contextlib.suppress(OSError):
-        partial.write_text(json.dumps({"format": FORMAT, "lessons": lessons}, indent=1))
-        partial.replace(folder / PROGRESS_FILE)
+        write_whole(folder / PROGRESS_FILE, json.dumps({"format": FORMAT, "lessons": lessons}, indent=1))
 
 
 def _read(folder: Path) -> dict[str, dict[str, str]] | None:

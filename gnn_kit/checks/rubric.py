@@ -1,6 +1,6 @@
 """Judges an answer's outcomes against those of the reference and of the known mistakes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,6 +68,18 @@ class Rubric:
             return Verdict(id, "passed", 1.0, "passed.")
         with np.errstate(all="ignore"):
             return self._explain(actual, failed)
+
+    def credit(self, outcomes: Iterable[Outcome]) -> tuple[float, int]:
+        """The share of the points alone, and the case that decided it. It stops at the first that earns none."""
+        earned = 1.0, 0
+        for index, (case, expected, outcome) in enumerate(
+            zip(self.cases, self.expected, outcomes, strict=False)
+        ):
+            if not self._same(expected, measured(self.exercise, case, outcome)):
+                if not case.edge_case:
+                    return 0.0, index
+                earned = min(earned, (EDGE_CASE_CREDIT, index))
+        return earned
 
     def _not_attempted_message(self) -> str:
         if not self.exercise.secret:

@@ -25,8 +25,15 @@ MAX_RESULT_ELEMENTS = 200_000
 
 def run_cases(exercise: Exercise, answer: object, cases: Sequence[Case]) -> list[Outcome]:
     """Run the exercise's probe on each case. Only a KeyboardInterrupt gets out."""
-    with standard_conditions(), forbidding(exercise.off_limits):
-        return [_run_case(exercise, answer, case) for case in cases]
+    with each_outcome(exercise, answer, cases) as outcomes:
+        return list(outcomes)
+
+
+@contextlib.contextmanager
+def each_outcome(exercise: Exercise, answer: object, cases: Sequence[Case]) -> Iterator[Iterator[Outcome]]:
+    """As `run_cases`, for a caller that may stop early."""
+    with standard_conditions():
+        yield (_run_case(exercise, answer, case) for case in cases)
 
 
 @contextlib.contextmanager
@@ -53,13 +60,14 @@ def _run_case(exercise: Exercise, answer: object, case: Case) -> Outcome:
     np.random.seed(case.salt)
     random.seed(case.salt)
     copies = {name: _copy(value) for name, value in case.inputs.items()}
-    with forbidding(()):
-        operands = {name: SparseMatrix.from_dense(copies[name]) for name in case.sparse}
+    operands = {name: SparseMatrix.from_dense(copies[name]) for name in case.sparse}
     try:
-        with _ElementBudget(case.max_elements) if case.max_elements else contextlib.nullcontext():
+        with (
+            _ElementBudget(case.max_elements) if case.max_elements else contextlib.nullcontext(),
+            forbidding(exercise.off_limits),
+        ):
             results = exercise.probe(answer, dataclasses.replace(case, inputs=copies | operands))
-        with forbidding(()):
-            outcome = Outcome({name: _to_array(name, value) for name, value in results.items()})
+        outcome = Outcome({name: _to_array(name, value) for name, value in results.items()})
     except (BadAnswerError, OffLimitsError) as error:
         outcome = Outcome(state="error", error=str(error) + _students_line(error))
     except KeyboardInterrupt:

@@ -19,7 +19,7 @@ from gnn_kit import checks
 from gnn_kit.checks.notebook import CheckFailed, calm_stubs, keep_last_result, kernel_shell, show
 from gnn_kit.checks.outline import CHECKS, LessonDataError, Outline, read_outline
 from gnn_kit.checks.progress import record_progress
-from gnn_kit.checks.scoring import nbgrader_mode, nbgrader_score
+from gnn_kit.checks.versions import correction_notice
 from gnn_kit.locations import COURSE
 
 if TYPE_CHECKING:
@@ -29,21 +29,31 @@ if TYPE_CHECKING:
 STARTING_FOLDERS: dict[str, Path] = {}
 
 
-def open_lesson(name: str) -> Lesson:
-    """The checks of the lesson `name`, from the `checks` folder beside the notebook or from the package."""
-    lesson = Lesson(name, Path.cwd())
-    STARTING_FOLDERS.setdefault(name, lesson.folder)
+def open_lesson(name: str, version: str = "") -> Session:
+    """The checks of the lesson `name`, from the `checks` folder beside the notebook or from the package.
+
+    `version` says which release of the lesson the notebook is. The build fills it in.
+    """
+    session = Session(name, Path.cwd())
+    STARTING_FOLDERS.setdefault(name, session.folder)
     shell = kernel_shell()
-    if shell and nbgrader_mode():
+    if shell and _nbgrader_mode():
         keep_last_result(shell)
     elif shell:
         calm_stubs(shell)
-        lesson.warm_up()
-    return lesson
+        session.warm_up()
+        if notice := correction_notice(session.folder, name, version):
+            show(notice, {"text/html": checks.note_html(notice)})
+    return session
 
 
-class Lesson:
-    """A lesson's checks, hints and polls. Made by `open_lesson`."""
+def _nbgrader_mode() -> str:
+    """While nbgrader runs the notebook: "autograde" or "validate"."""
+    return os.environ.get("NBGRADER_EXECUTION", "")
+
+
+class Session:
+    """A lesson's checks, hints and polls, in one notebook. Made by `open_lesson`."""
 
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
@@ -56,13 +66,16 @@ class Lesson:
 
     def check(self, exercise: str, answer: object) -> float | None:
         """Check an answer and explain what is wrong. Unless it passes, this stops the notebook's run."""
-        if nbgrader_mode():
-            return self._score(exercise, answer)
+        if _nbgrader_mode() == "autograde":
+            # The hidden test below gives the score, and an error here would keep it from running.
+            with contextlib.suppress(LessonDataError):
+                return float(self.verdict(exercise, answer).fraction * self._outline.points[exercise])
+            return 0.0
         verdict = self.verdict(exercise, answer)
         record_progress(self.folder, self.name, exercise, verdict.status)
         self._last_checked[exercise] = verdict.evidence.case if verdict.evidence else 0, answer
         passed = verdict.status in ("passed", "recorded")
-        if not (passed or kernel_shell()):
+        if not passed and (_nbgrader_mode() or not kernel_shell()):
             raise CheckFailed(str(verdict))
         hints = [] if passed else self._outline.hints.get(exercise, [])
         show(str(verdict), {"text/html": checks.verdict_html(verdict, hints)})
@@ -101,7 +114,7 @@ class Lesson:
 
     def poll(self, exercise: str) -> None:
         """Show a button for each of a poll's choices."""
-        if kernel_shell() and not nbgrader_mode():
+        if kernel_shell() and not _nbgrader_mode():
             from gnn_kit.checks.poll_buttons import show_poll
 
             show_poll(self.rubric(exercise))
@@ -137,15 +150,6 @@ class Lesson:
 
     def _say(self, text: str) -> None:
         show(text, {"text/html": checks.note_html(text)})
-
-    def _score(self, exercise: str, answer: object) -> float:
-        try:
-            verdict, points = self.verdict(exercise, answer), self._outline.points[exercise]
-        except LessonDataError as error:
-            # An error here would keep the hidden test below from running.
-            print(error)
-            return 0.0
-        return nbgrader_score(verdict, points, self.folder / f"{self.name}.ipynb")
 
     def rubric(self, exercise: str) -> Rubric:
         """The visible cases of an exercise, and what they should give."""

@@ -1,18 +1,15 @@
 """The visible checks' inputs and outputs, as they lie in a lesson's `checks` folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from gnn_kit.checks import codec
 from gnn_kit.checks.compare import first_difference
-from gnn_kit.checks.exercise import load_exercises
+from gnn_kit.checks.exercise import Exercise, load_exercises
 from gnn_kit.checks.outcome import Outcome
-from gnn_kit.checks.outline import CHECKS
+from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE, EXPECTED_FILE
 from gnn_kit.checks.rubric import KnownMistake, Rubric
-
-EXERCISES_FILE = "exercises.py"
-EXPECTED_FILE = "expected.json"
 
 
 def dump_rubrics(rubrics: Iterable[Rubric]) -> bytes:
@@ -40,9 +37,13 @@ def _stored(rubric: Rubric) -> dict[str, Any]:
 
 
 def read_rubrics(lesson_folder: Path) -> dict[str, Rubric]:
-    exercises = load_exercises(lesson_folder / CHECKS / EXERCISES_FILE)
+    checks = lesson_folder / CHECKS
+    return load_rubrics(load_exercises(checks / EXERCISES_FILE), (checks / EXPECTED_FILE).read_bytes())
+
+
+def load_rubrics(exercises: Mapping[str, Exercise], data: bytes) -> dict[str, Rubric]:
     rubrics = {}
-    for id, stored in codec.loads((lesson_folder / CHECKS / EXPECTED_FILE).read_bytes()).items():
+    for id, stored in codec.loads(data).items():
         cases = tuple(map(codec.case_from, stored["cases"]))
         expected = tuple(map(codec.outcome_from, stored["expected"]))
         mistakes = tuple(_mistake_from(item, expected) for item in stored["mistakes"])

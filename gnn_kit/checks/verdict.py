@@ -7,7 +7,7 @@ from gnn_kit.checks.outcome import Array
 
 Status = Literal["passed", "partial", "failed", "not_attempted", "recorded"]
 
-MARKS: dict[Status, str] = {
+SYMBOLS: dict[Status, str] = {
     "passed": "✓",
     "partial": "◐",
     "failed": "✗",
@@ -66,4 +66,4 @@ class Verdict:
     evidence: Evidence | None = None
 
     def __str__(self) -> str:
-        return f"{MARKS[self.status]} {self.exercise}: " + self.message.replace("\n", "\n  ")
+        return f"{SYMBOLS[self.status]} {self.exercise}: " + self.message.replace("\n", "\n  ")

@@ -2,10 +2,10 @@
 
 import hashlib
 import itertools
-import shutil
 from pathlib import Path
 
 from gnn_kit.checks.outline import CHECKS, lesson_folders
+from gnn_kit.files import drafting, write_whole
 
 # The digest of a notebook as it was copied. While that still holds, the student has not started it.
 STAMP_FILE = ".as-copied"
@@ -18,48 +18,56 @@ def copy_course(course: Path, folder: Path) -> list[str]:
         target = folder / source.name
         if not target.exists():
             added.append(source.name)
-        if not _is_started(target):
+            with drafting(target) as draft:
+                _copy_lesson(source, draft)
+        elif not _is_started(target, source):
             _copy_lesson(source, target)
-            continue
-        # A started notebook keeps the checks that it came with.
-        for path in _files(source):
-            copy = target / path.relative_to(source)
-            if not copy.exists():
-                _copy_file(path, copy)
+        else:
+            # A started notebook keeps the checks that it came with.
+            for path in (_notebook(source), *_checks(source)):
+                if not (copy := target / path.relative_to(source)).exists():
+                    write_whole(copy, path.read_bytes())
     return added
 
 
 def copy_afresh(source: Path, folder: Path) -> Path:
     """Put an untouched copy of a lesson beside the student's own, and return its notebook."""
-    names = (f"{source.name}-fresh{f'-{number}' * (number > 1)}" for number in itertools.count(1))
-    target = next(folder / name for name in names if not (folder / name).exists())
-    _copy_lesson(source, target)
+    target = free_name(folder / f"{source.name}-fresh")
+    with drafting(target) as draft:
+        _copy_lesson(source, draft)
     return target / f"{source.name}.ipynb"
 
 
-def _is_started(lesson: Path) -> bool:
+def free_name(path: Path) -> Path:
+    names = (path.with_name(path.name + f"-{number}" * (number > 1)) for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
+
+
+def copy_checks(source: Path, target: Path) -> None:
+    # Not `shutil.copy`: the installed course may be read-only, and the student's must not be.
+    with drafting(target / CHECKS) as draft:
+        for path in _checks(source):
+            write_whole(draft / path.name, path.read_bytes())
+
+
+def _is_started(lesson: Path, source: Path) -> bool:
     stamp = lesson / CHECKS / STAMP_FILE
-    copied = stamp.read_bytes() if stamp.is_file() else None
-    return any(_digest(notebook) != copied for notebook in lesson.glob("*.ipynb"))
+    untouched = (stamp.read_bytes() if stamp.is_file() else None, _digest(_notebook(source)))
+    return any(_digest(notebook) not in untouched for notebook in lesson.glob("*.ipynb"))
 
 
 def _copy_lesson(source: Path, target: Path) -> None:
-    for path in _files(source):
-        _copy_file(path, target / path.relative_to(source))
-    (target / CHECKS / STAMP_FILE).write_bytes(_digest(source / f"{source.name}.ipynb"))
+    write_whole(target / _notebook(source).name, _notebook(source).read_bytes())
+    copy_checks(source, target)
+    write_whole(target / CHECKS / STAMP_FILE, _digest(_notebook(source)))
 
 
-def _files(lesson: Path) -> list[Path]:
-    return [
-        lesson / f"{lesson.name}.ipynb",
-        *(path for path in (lesson / CHECKS).iterdir() if path.is_file()),
-    ]
+def _notebook(lesson: Path) -> Path:
+    return lesson / f"{lesson.name}.ipynb"
 
 
-def _copy_file(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # Not `copy`: the installed course may be read-only, and the student's must not be.
-    shutil.copyfile(source, target)
+def _checks(lesson: Path) -> list[Path]:
+    return [path for path in (lesson / CHECKS).iterdir() if path.is_file() and path.name != STAMP_FILE]
 
 
 def _digest(path: Path) -> bytes:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gnn_kit.checks.outline import CHECKS, Outline, lesson_folders, read_outline
 from gnn_kit.checks.progress import read_progress
+from gnn_kit.checks.versions import is_corrected, notebook_version
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,20 @@ def up_next(standings: Sequence[Standing]) -> Standing | None:
     return next((item for mark in "◐○" for item in originals if item.mark == mark), None)
 
 
+def corrections(standings: Sequence[Standing]) -> list[str]:
+    """A line on the started lessons that have a newer version, if there are any."""
+    names = []
+    for item in standings:
+        name = item.outline.name
+        if is_corrected(item.folder, name, notebook_version(item.folder / f"{name}.ipynb", name)):
+            names.append(item.folder.name)
+    line = (
+        f"Corrected since you started: {', '.join(names)}. `gnn-kit update LESSON` takes the new version, "
+        "with your answers in it."
+    )
+    return [line] * bool(names)
+
+
 def progress_text(standings: Sequence[Standing]) -> str:
     width = max(len(item.folder.name) for item in standings)
     lines = [
@@ -63,4 +78,4 @@ def progress_text(standings: Sequence[Standing]) -> str:
         if following
         else "Every exercise is done."
     )
-    return "\n".join([*lines, "", closing])
+    return "\n".join([*lines, "", *corrections(standings), closing])

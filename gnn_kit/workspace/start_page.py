@@ -8,8 +8,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from gnn_kit.checks.notebook import show
+from gnn_kit.files import write_whole
 from gnn_kit.workspace.lesson_map import map_svg
-from gnn_kit.workspace.standing import Standing, progress_text, read_standings, up_next
+from gnn_kit.workspace.standing import Standing, corrections, progress_text, read_standings, up_next
 
 START_PAGE = "start.ipynb"
 
@@ -68,9 +69,7 @@ def write_start_page(folder: Path) -> None:
         for cell in page["cells"]:
             if cell["id"] == "progress" and cell["cell_type"] == "code":
                 cell["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": shown}]
-        partial = path.with_name(f".{START_PAGE}.new")
-        partial.write_text(json.dumps(page, indent=1))
-        partial.replace(path)
+        write_whole(path, json.dumps(page, indent=1))
 
 
 def _standings(folder: Path) -> list[Standing]:
@@ -92,6 +91,7 @@ def _markdown(standings: Sequence[Standing]) -> str:
         if following
         else "**Every exercise is done.**",
         "",
+        *(f"{line}\n" for line in corrections(standings)),
         f'<img alt="A map of the lessons, as in the table below" src="data:image/svg+xml;base64,{picture}">',
         "",
         "| | Lesson | Needs | Takes | Progress |",

@@ -1,68 +1,63 @@
-"""Runs a saved notebook from the top in a fresh kernel, and puts each answer to its visible check."""
+"""Reads and runs a saved notebook as the grader does, and puts each answer to its visible check."""
 
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+import json
+import threading
+from dataclasses import dataclass, replace
 
-import nbformat
-from nbclient import NotebookClient
-from nbclient.exceptions import DeadKernelError
-
-from gnn_kit.checks.outline import Outline
-from gnn_kit.checks.scoring import TEST_PREFIX, TEXT_STUB
-from gnn_kit.checks.session import Lesson
-from gnn_kit.checks.verdict import Verdict
-
-SECONDS_PER_CELL = 30
+from gnn_kit.checks import Verdict
+from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE
+from gnn_kit.checks.session import Session
+from gnn_kit.checks.versions import installed_version
+from gnn_kit.locations import COURSE
+from gnn_kit.reading.document import Document
+from gnn_kit.reading.notebooks import read_notebook
+from gnn_kit.reading.scripts import decode_script
+from gnn_kit.reading.template import Template, cells_as_released, released_cells
+from gnn_kit.reading.work import find_work, named_in
+from gnn_kit.running.messages import Preparation
+from gnn_kit.running.model import Limits
+from gnn_kit.running.submission import Submission
+from gnn_kit.running.workers import SpawningWorker
+from gnn_kit.workspace.locating import Started
 
 
 @dataclass(frozen=True)
 class Verification:
     verdicts: list[Verdict]
     unwritten: list[str]  # the written questions that still have no answer
+    notes: list[str]
+    doubt: str | None
 
 
-def verify(path: Path, outline: Outline) -> Verification:
-    """The file is only read. Demo and training cells are skipped, as they are for a grade."""
-    notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
-    ids = [cell.metadata.get("nbgrader", {}).get("grade_id", "") for cell in notebook.cells]
-    texts = {id: cell.source.strip() for id, cell in zip(ids, notebook.cells, strict=True)}
-    call = f"__import__({__name__!r}, fromlist=['report']).report({outline.name!r}, {str(path.resolve().parent)!r}"
-    probes = {id: nbformat.v4.new_code_cell(f"{call}, {id!r}, globals())") for id in outline.points}
-    own = [cell for id, cell in zip(ids, notebook.cells, strict=True) if not id.startswith(TEST_PREFIX)]
-    notebook.cells = own + list(probes.values())
+def verify(started: Started) -> Verification:
+    """The file is only read."""
+    session = Session(started.outline.name, started.checks_in)
+    rubrics = {id: session.rubric(id) for id in started.outline.points}
+    document = read_notebook(started.path.read_bytes())
+    names = {id: rubric.exercise.answer_name for id, rubric in rubrics.items()}
+    work = find_work(document, _template(started, document, names))
+    beside = {path.stem: path for path in started.path.parent.glob("*.py")}
+    modules = named_in(work.code.values(), beside, lambda name: decode_script(beside[name].read_bytes()))
 
-    client = NotebookClient(
-        notebook,
-        kernel_name="python3",
-        allow_errors=True,
-        timeout=SECONDS_PER_CELL,
-        interrupt_on_timeout=True,
-        resources={"metadata": {"path": path.parent}},
+    exercises = (started.checks_in / CHECKS / EXERCISES_FILE).read_text(encoding="utf-8-sig")
+    worker = SpawningWorker()
+    worker.prepare(Preparation.of(exercises, rubrics, work.template.slots, Limits()))
+    trials = Submission(replace(work.program, modules=modules), rubrics, Limits()).run(
+        worker, threading.Event()
     )
-    trouble = f"did not finish within {SECONDS_PER_CELL} seconds."
-    try:
-        client.execute(env=os.environ | {"NBGRADER_EXECUTION": "validate"})
-    except DeadKernelError:
-        trouble = "was not checked, because a cell of the notebook stopped the kernel."
-    verdicts = [_reported(cell) or Verdict(id, "failed", 0.0, trouble) for id, cell in probes.items()]
-    return Verification(verdicts, [id for id in outline.written if texts.get(id, "") in ("", TEXT_STUB)])
+    return Verification(
+        [trial.verdict for trial in trials.values()],
+        [id for id in started.outline.written if not work.written.get(id)],
+        [f"Your answers use {name}.py, so hand that in too." for name, _ in modules],
+        work.doubt,
+    )
 
 
-def report(name: str, folder: str, id: str, namespace: Mapping[str, Any]) -> None:
-    """Runs in the fresh kernel."""
-    from IPython.display import display
-
-    lesson = Lesson(name, Path(folder))
-    answer = lesson.rubric(id).exercise.answer_name
-    verdict = Verdict(id, "failed", 0.0, f"`{answer}` is not defined. Does its cell run without an error?")
-    if answer in namespace:
-        verdict = lesson.verdict(id, namespace[answer])
-    display({"application/json": vars(verdict) | {"evidence": None}}, raw=True)
-
-
-def _reported(cell: nbformat.NotebookNode) -> Verdict | None:
-    found = [output.get("data", {}).get("application/json") for output in cell.outputs]
-    return Verdict(**found[-1]) if found and found[-1] else None
+def _template(started: Started, document: Document, names: dict[str, str]) -> Template:
+    name = started.outline.name
+    installed = installed_version(name)
+    if installed is not None and started.version in (installed, None):
+        slots = released_cells(json.loads((COURSE / name / f"{name}.ipynb").read_bytes()))
+    else:
+        slots = cells_as_released(document, names, started.outline.written)
+    return Template(name, slots, names)

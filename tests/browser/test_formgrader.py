@@ -10,7 +10,8 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from gnn_grader.gradebook import create_course, read_records
+from gnn_grader.building import create_course
+from gnn_grader.gradebook import read_records
 from gnn_grader.simulation import Simulator
 
 pytestmark = pytest.mark.browser

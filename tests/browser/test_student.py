@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from gnn_grader.authoring import lesson_sources, load_lesson, write_edition
+from gnn_grader.authoring import compile_lesson, load_lesson, write_edition
+from gnn_grader.catalog import lesson_sources
 from gnn_kit.checks.progress import read_progress
 from gnn_kit.locations import COURSE
 from gnn_kit.workspace.copying import copy_course
@@ -88,7 +89,7 @@ def test_an_explorer_waits_calmly_for_a_missing_answer(student):
 
 @pytest.mark.parametrize("name", lesson_sources())
 def test_every_explorer_answers_to_every_control(lab, name):
-    write_edition(load_lesson(name), "solved", lab.folder)
+    write_edition(compile_lesson(load_lesson(name), reuse=True), "solved", lab.folder)
     lab.open(f"{name}.ipynb")
     lab.run_all()
     explorers = lab.explorers()

@@ -47,9 +47,23 @@ class Classroom:
             file.write("\n".join(["", *lines, ""]))
 
     def grade(self, **options):
+        from gnn_grader.gradebook import LessonBook, settled_records
         from gnn_grader.grading import grade_lesson
 
-        return sorted(result.student for result in grade_lesson(self.course, self.lesson, **options))
+        graded = sorted(record.student for record in grade_lesson(self.course, self.lesson, **options))
+        with LessonBook.open(self.course, self.lesson) as book:
+            list(settled_records(book))
+        return graded
+
+    def build(self, settings=None, **options):
+        from gnn_grader.building import build_course
+
+        if settings is not None:
+            (self.root / "course.toml").write_text(settings)
+        return "\n".join(build_course([self.lesson], self.course, **options))
+
+    def mark(self, student, answer):
+        return next(mark for mark in self.records()[student].marks if mark.id == answer)
 
     def records(self):
         from gnn_grader.gradebook import read_records
@@ -91,7 +105,7 @@ class Classroom:
 @pytest.fixture(scope="session")
 def empty_classroom(tmp_path_factory):
     """Shared: copy it before changing it."""
-    from gnn_grader.gradebook import create_course
+    from gnn_grader.building import create_course
     from gnn_grader.simulation import Simulator
 
     course = create_course(tmp_path_factory.mktemp("classroom") / "course", [Classroom.lesson])

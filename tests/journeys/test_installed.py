@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from gnn_grader.authoring import lesson_sources, load_lesson, write_edition
+from gnn_grader.authoring import compile_lesson, load_lesson, write_edition
+from gnn_grader.catalog import lesson_sources
 
 pytestmark = pytest.mark.slow
 
@@ -55,7 +56,9 @@ def test_an_installed_package_starts_a_course_and_grades_it(tmp_path, package):
     run(scripts / "gnn-grader", "init", course, cwd=tmp_path)
     assert sorted(path.name for path in (course / "release").iterdir()) == list(lesson_sources())
     shutil.copytree(course / "release/06_gcn", course / "submitted/blank/06_gcn")
-    write_edition(load_lesson("06_gcn"), "solved", course / "submitted/solved/06_gcn")
+    write_edition(
+        compile_lesson(load_lesson("06_gcn"), reuse=True), "solved", course / "submitted/solved/06_gcn"
+    )
     run(scripts / "gnn-grader", "grade", "06_gcn", "--json", "marks.json", cwd=course)
     marks = json.loads((course / "marks.json").read_bytes())
     assert {mark["student"]: mark["score"] / mark["max_score"] for mark in marks} == {"blank": 0, "solved": 1}

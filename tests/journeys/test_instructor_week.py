@@ -12,10 +12,11 @@ from pathlib import Path
 
 import pytest
 
+from gnn_grader.building import create_course
 from gnn_grader.course import Course
-from gnn_grader.gradebook import create_course, read_records, set_mark
-from gnn_grader.lms import sample
-from gnn_grader.simulation import Simulator, hand_in, simulate_class
+from gnn_grader.gradebook import read_records, set_mark
+from gnn_grader.simulation import Simulator, downloads, hand_in, simulate_class
+from gnn_grader.versions import released_versions
 
 pytestmark = pytest.mark.slow
 
@@ -64,10 +65,12 @@ def test_from_the_download_to_the_filled_sheet(course, tmp_path, lms):
     grader(course, "build", LESSON)
     course = Course(course.root)
     students = list(simulate_class(course, LESSON, 60, damage=0.2))
-    download, sheet = getattr(sample, f"write_{lms}")(tmp_path, LESSON, students)
+    download, sheet = getattr(downloads, f"write_{lms}")(tmp_path, LESSON, students)
     assert "60 students (60 new)" in grader(course, "grade", LESSON, download)
 
-    records = {int(record.student[-4:]) - sample.FIRST_ID: record for record in read_records(course, LESSON)}
+    records = {
+        int(record.student[-4:]) - downloads.FIRST_ID: record for record in read_records(course, LESSON)
+    }
     waiting = [number for number, record in records.items() if record.awaits_marker]
     for record in (records[number] for number in waiting[1:]):
         for mark in record.marks:
@@ -83,19 +86,18 @@ def test_from_the_download_to_the_filled_sheet(course, tmp_path, lms):
     ]
     assert after[-2:] == before[-2:]
     assert "Demir" in said.split("Handed in nothing")[1]
-    lesson = course.lesson(LESSON)
+    lesson = released_versions(course, LESSON)[0]
+    points = lesson.points(course.settings.lesson(LESSON))
     for number, student in enumerate(students):
         record, cell = records[number], after[first + number][column]
         if record.status != "graded" or number == waiting[0]:
             assert cell == ""
         elif not student.fault:
             halves = [mark.id for mark in record.marks if mark.verdict and mark.verdict.status == "partial"]
-            earned = sum(lesson.points[id] for id in student.right) + sum(
-                lesson.points[id] / 2 for id in halves
-            )
+            earned = sum(points[id] for id in student.right) + sum(points[id] / 2 for id in halves)
             earned += sum(mark.awaits_marker for mark in record.marks)
             kept = 0.9 if number in (7, 47) else 1
-            assert float(cell) == pytest.approx(100 * kept * earned / sum(lesson.points.values()), abs=0.006)
+            assert float(cell) == pytest.approx(100 * kept * earned / sum(points.values()), abs=0.006)
 
     grader(course, "feedback", LESSON)
     with zipfile.ZipFile(course.root / f"feedback/{LESSON}-{lms}.zip") as pack:
@@ -111,7 +113,7 @@ def test_from_the_download_to_the_filled_sheet(course, tmp_path, lms):
 
     grader(course, "report", LESSON)
     report = (course.root / f"reports/{LESSON}.html").read_text(encoding="utf-8")
-    assert all(id in report for id in lesson.exercises)
+    assert all(id in report for id in lesson.answer_names)
     assert "No known mistake" not in report
 
 
@@ -166,7 +168,7 @@ def test_nbgraders_exchange_carries_the_work_in_and_the_feedback_out(course, tmp
     nbgrader(course.root, "release_feedback")
     nbgrader(home, "fetch_feedback")
     (page,) = (home / LESSON / "feedback").glob(f"*/{LESSON}.html")
-    autograded = sum(course.lesson(LESSON).points[id] for id in simulator.exercises)
+    autograded = sum(exercise.points for exercise in simulator.exercises.values())
     assert f"<b>{autograded:g}</b>" in page.read_text(encoding="utf-8")
 
 

@@ -10,7 +10,7 @@ import pytest
 from nbgrader.api import Gradebook
 from nbgrader.validator import Validator
 
-from gnn_grader.authoring import load_lesson, write_edition
+from gnn_grader.authoring import compile_lesson, load_lesson, write_edition
 
 pytestmark = pytest.mark.slow
 
@@ -46,7 +46,7 @@ def hand_in(course, student, after_norm=None):
 def course(tmp_path_factory):
     course = tmp_path_factory.mktemp("stock")
     (course / "nbgrader_config.py").write_text("c = get_config()")
-    write_edition(LESSON, "source", course / "source/06_gcn")
+    write_edition(compile_lesson(LESSON, reuse=True), "source", course / "source/06_gcn")
     nbgrader(course, "generate_assignment", "06_gcn")
     return course
 

@@ -14,7 +14,7 @@ from torch_geometric.utils import degree, dense_to_sparse, to_dense_adj, to_undi
 
 import gnn_kit as gk
 from gnn_kit.checks import edge_list, random_graph, signed
-from gnn_kit.checks.session import Lesson
+from gnn_kit.checks.session import Session
 
 FIVE = gk.five_nodes().to_dense()
 GRAPHS = given(seed=st.integers(0, 999), nodes=st.integers(2, 9))
@@ -89,7 +89,7 @@ def test_the_edges_arrive_as_the_tuples_that_the_signature_promises(solved):
         assert all(type(edge) is tuple for edge in edges)
         return solved.to_adjacency(edges, num_nodes)
 
-    lesson = Lesson("01_graphs", Path(__file__).parents[2] / "course" / "01_graphs")
+    lesson = Session("01_graphs", Path(__file__).parents[2] / "course" / "01_graphs")
     assert lesson.verdict("to_adjacency", strict).status == "passed"
 
 

@@ -14,7 +14,7 @@ from torch_geometric.transforms import VirtualNode
 
 import gnn_kit as gk
 from gnn_kit.checks import edge_list, random_graph, signed
-from gnn_kit.checks.session import Lesson
+from gnn_kit.checks.session import Session
 from gnn_kit.locations import COURSE
 
 FIVE = gk.five_nodes()
@@ -97,7 +97,7 @@ def test_the_worked_examples(solved):
 
 @pytest.mark.parametrize("ready_made", [F.dropout, torch.dropout, gk.dropout])
 def test_a_ready_made_dropout_is_off_limits(ready_made):
-    verdict = Lesson("10_deep_gnns", COURSE / "10_deep_gnns").verdict("drop_features", ready_made)
+    verdict = Session("10_deep_gnns", COURSE / "10_deep_gnns").verdict("drop_features", ready_made)
     assert verdict.status == "failed"
     assert "off limits" in str(verdict)
 

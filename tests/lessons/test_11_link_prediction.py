@@ -12,7 +12,7 @@ from torch_geometric.nn import GAE, GCNConv
 
 import gnn_kit as gk
 from gnn_kit.checks import edge_list, random_graph, signed
-from gnn_kit.checks.session import Lesson
+from gnn_kit.checks.session import Session
 
 FIVE = gk.five_nodes()
 FOLDER = Path(__file__).parents[2] / "course" / "11_link_prediction"
@@ -161,6 +161,6 @@ def test_scikit_learn_is_off_limits_in_the_metrics(id, metric):
     def answer(positive, negative):
         return metric([1] * len(positive) + [0] * len(negative), torch.cat([positive, negative]))
 
-    verdict = Lesson(FOLDER.name, FOLDER).verdict(id, answer)
+    verdict = Session(FOLDER.name, FOLDER).verdict(id, answer)
     assert verdict.status == "failed"
     assert "off limits" in str(verdict)

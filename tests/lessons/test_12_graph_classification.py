@@ -14,7 +14,7 @@ from torch_geometric.utils import to_dense_batch
 
 import gnn_kit as gk
 from gnn_kit.checks import edge_list, random_graph, signed
-from gnn_kit.checks.session import Lesson
+from gnn_kit.checks.session import Session
 from gnn_kit.layers.gin import GraphClassifierSkeleton
 
 FIVE = gk.five_nodes()
@@ -157,6 +157,6 @@ def test_a_model_that_reads_out_only_its_last_layer_is_told_what_the_head_takes(
                 x = layer(x, edge_index).relu()
             return self.head(gk.scatter(x, batch, num_graphs))
 
-    verdict = Lesson(FOLDER.name, FOLDER).verdict("gin_model", LastOnly)
+    verdict = Session(FOLDER.name, FOLDER).verdict("gin_model", LastOnly)
     assert verdict.status == "failed"
     assert "of the input and of every layer" in str(verdict)

@@ -4,10 +4,11 @@ import re
 import nbformat
 import pytest
 
-from gnn_grader.authoring import execute_solved, lesson_sources, load_lesson, prove, write_edition
+from gnn_grader.authoring import compile_lesson, execute_solved, load_lesson, prove, write_edition
 from gnn_grader.authoring.editions import outdated_files
 from gnn_grader.authoring.notebooks import make_notebook
-from gnn_grader.authoring.stubs import SOLUTION, clear_solutions
+from gnn_grader.catalog import lesson_sources
+from gnn_grader.model.stubs import SOLUTION, clear_solutions
 from gnn_kit.checks import Poll
 from gnn_kit.checks.stored import read_rubrics
 from gnn_kit.locations import COURSE
@@ -18,17 +19,22 @@ def lesson(request):
     return load_lesson(request.param)
 
 
-def test_right_answers_pass_and_mistakes_are_named(lesson):
-    prove(lesson, seeds=[1])
+@pytest.fixture(scope="module")
+def compiled(lesson):
+    return compile_lesson(lesson)
+
+
+def test_right_answers_pass_and_mistakes_are_named(lesson, compiled):
+    prove(lesson, compiled, seeds=[1], mutate=False)
 
 
 @pytest.mark.slow
-def test_the_checks_hold_on_many_hidden_seeds(lesson):
-    prove(lesson, seeds=range(2, 13))
+def test_the_checks_hold_on_many_hidden_seeds_and_none_holds_a_surprise(lesson, compiled):
+    prove(lesson, compiled, seeds=range(2, 13))
 
 
-def test_the_committed_course_is_up_to_date(lesson):
-    assert list(outdated_files(lesson, "practice", COURSE / lesson.name)) == []
+def test_the_committed_course_is_up_to_date(lesson, compiled):
+    assert list(outdated_files(compiled, "practice", COURSE / lesson.name)) == []
 
 
 def test_the_committed_course_holds_no_solution_code(lesson):
@@ -42,14 +48,14 @@ def test_the_committed_course_holds_no_solution_code(lesson):
             lines = [
                 line.strip() for region in SOLUTION.finditer(cell.source) for line in region[2].split("\n")
             ]
-            telling = [line for line in lines if len(line) >= 30 or lesson.all_exercises[cell.id].secret]
+            telling = [line for line in lines if len(line) >= 30 or lesson.exercises[cell.id].secret]
             assert [line for line in telling if line and line in released] == []
         if cell.role in ("walkthrough", "written"):
             assert cell.source not in released
 
 
-def test_the_graded_edition_stores_no_secret_answer(lesson, tmp_path):
-    write_edition(lesson, "source", tmp_path)
+def test_the_graded_edition_stores_no_secret_answer(compiled, tmp_path):
+    write_edition(compiled, "source", tmp_path)
     hints = json.loads((tmp_path / "checks" / "lesson.json").read_bytes())["hints"]
     for id, rubric in read_rubrics(tmp_path).items():
         if rubric.exercise.secret:
@@ -57,15 +63,15 @@ def test_the_graded_edition_stores_no_secret_answer(lesson, tmp_path):
             assert id not in hints
 
 
-def test_editions_share_cell_ids_and_stubs(lesson):
+def test_editions_share_cell_ids_and_stubs(lesson, compiled):
     practice, source, solved = (
-        make_notebook(lesson, edition) for edition in ("practice", "source", "solved")
+        make_notebook(compiled, edition) for edition in ("practice", "source", "solved")
     )
     nbformat.validate(source)
     ids = [cell.id for cell in practice.cells]
     assert ids == [cell.id for cell in source.cells] == [cell.id for cell in solved.cells if cell.id in ids]
     for blank, whole in zip(practice.cells, source.cells, strict=True):
-        if blank.id in lesson.all_exercises:
+        if blank.id in lesson.exercises:
             assert blank.source == clear_solutions(whole.source)
 
 
@@ -80,8 +86,8 @@ def test_it_has_every_part_of_a_lesson(lesson):
 
 
 @pytest.mark.slow
-def test_the_solved_lesson_runs_cleanly_from_top_to_bottom(lesson):
-    outputs = [output for cell in execute_solved(lesson).cells for output in cell.get("outputs", [])]
+def test_the_solved_lesson_runs_cleanly_from_top_to_bottom(lesson, compiled):
+    outputs = [output for cell in execute_solved(compiled).cells for output in cell.get("outputs", [])]
     pages = [output.get("data", {}).get("text/html", "") for output in outputs]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     assert [page[:2000] for page in pages if "gnn-problem" in page] == []

@@ -1,4 +1,4 @@
-"""From a lesson's source to its editions, and the proof that its checks work."""
+"""From a lesson's sources to a compiled `Lesson` and its editions, and the proof that its checks work."""
 
 import lazy_loader
 

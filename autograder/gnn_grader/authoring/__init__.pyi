@@ -1,4 +1,4 @@
-from .catalog import lesson_sources as lesson_sources
+from .compiling import compile_lesson as compile_lesson
 from .editions import write_edition as write_edition
 from .executing import execute_solved as execute_solved
 from .keys import Key as Key

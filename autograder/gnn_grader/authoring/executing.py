@@ -9,13 +9,13 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from gnn_grader.authoring.editions import write_edition
-from gnn_grader.authoring.source import LessonSource
 from gnn_grader.errors import UserError
+from gnn_grader.model.lesson import Lesson
 
 SECONDS_PER_CELL = 600
 
 
-def execute_solved(lesson: LessonSource) -> nbformat.NotebookNode:
+def execute_solved(lesson: Lesson) -> nbformat.NotebookNode:
     """The solved edition with its outputs."""
     with tempfile.TemporaryDirectory() as folder:
         write_edition(lesson, "solved", Path(folder))

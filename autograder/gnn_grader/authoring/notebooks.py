@@ -1,6 +1,5 @@
 """Turns a lesson's cells into the notebook of one edition. Cell ids are the same in all of them."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,16 +8,13 @@ from typing import Any, Literal
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from gnn_grader.authoring.figures import embed_figures
-from gnn_grader.authoring.script import ScriptCell
-from gnn_grader.authoring.source import LessonSource
-from gnn_grader.authoring.stubs import clear_solutions, show_solutions
-from gnn_kit.checks import Poll
-from gnn_kit.checks.scoring import TEST_PREFIX, TEXT_STUB
+from gnn_grader.model.lesson import Lesson, Question
+from gnn_grader.model.settings import LessonSettings
+from gnn_grader.model.stubs import clear_solutions, show_solutions
+from gnn_kit.cells import ABOUT_PREFIX, CHECK_PREFIX, FOLD_LINE, SKIP_TAG, TEXT_STUB, Cell, content_id, worth
 
 Edition = Literal["practice", "source", "solved"]
 
-SKIP_TAG = "skip-execution"
 MAX_LINES_BEFORE_A_PICTURE = 4
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -26,8 +22,13 @@ _METADATA = {
 }
 
 
-def make_notebook(lesson: LessonSource, edition: Edition) -> NotebookNode:
-    cells = [made for cell in lesson.cells for made in _make_cells(lesson, cell, edition)]
+def make_notebook(lesson: Lesson, edition: Edition, settings: LessonSettings | None = None) -> NotebookNode:
+    points = lesson.points(settings or LessonSettings())
+    cells = [
+        made
+        for cell in lesson.cells
+        for made in _make_cells(lesson, cell, edition, points.get(cell.grade_id))
+    ]
     seen: Counter[str] = Counter()
     for cell in cells:
         seen[cell.id] += 1
@@ -38,79 +39,71 @@ def make_notebook(lesson: LessonSource, edition: Edition) -> NotebookNode:
     return new_notebook(cells=cells, metadata=_METADATA)
 
 
-def _make_cells(lesson: LessonSource, cell: ScriptCell, edition: Edition) -> Iterator[NotebookNode]:
+def _make_cells(lesson: Lesson, cell: Cell, edition: Edition, points: float | None) -> Iterator[NotebookNode]:
     if cell.role == "prose":
-        yield _prose(embed_figures(cell))
+        yield _prose(cell.source)
     elif cell.role == "walkthrough" and edition == "solved":
-        yield _prose(f"**Walkthrough.** {embed_figures(cell)}")
-    elif cell.role in ("demo", "recipe"):
+        yield _prose(f"**Walkthrough.** {cell.source}")
+    elif cell.role == "demo":
         yield _demo(cell.source)
     elif cell.role == "setup":
         yield new_code_cell(cell.source, id="setup", metadata=_nbgrader("setup", locked=True))
     elif cell.role == "written":
-        yield from _written(lesson, cell, edition)
-    elif cell.role == "exercise":
-        yield from _exercise(lesson, cell, edition)
+        yield from _written(cell, edition, points)
+    elif cell.role == "answer":
+        yield from _exercise(lesson.name, lesson.questions[cell.grade_id], cell.source, edition, points)
 
 
-def _written(lesson: LessonSource, cell: ScriptCell, edition: Edition) -> Iterator[NotebookNode]:
-    points = lesson.points.get(cell.id)
+def _written(cell: Cell, edition: Edition, points: float | None) -> Iterator[NotebookNode]:
+    id = cell.grade_id
     yield _prose(
-        f"*Written answer ({_worth(points)}). Double-click the text below to edit it.*", f"about_{cell.id}"
+        f"*Written answer ({worth(points)}). Double-click the text below to edit it.*", ABOUT_PREFIX + id
     )
     if points is None:
         # nbgrader clears only the answers that it marks.
-        yield _prose(cell.source if edition == "solved" else TEXT_STUB, cell.id)
+        yield _prose(cell.source if edition == "solved" else TEXT_STUB, id)
         return
     text = TEXT_STUB if edition == "practice" else cell.source
-    yield new_markdown_cell(text, id=cell.id, metadata=_nbgrader(cell.id, solution=True, points=points))
+    yield new_markdown_cell(text, id=id, metadata=_nbgrader(id, solution=True, points=points))
 
 
-def _exercise(lesson: LessonSource, cell: ScriptCell, edition: Edition) -> Iterator[NotebookNode]:
-    id, exercise, points = cell.id, lesson.all_exercises[cell.id], lesson.points.get(cell.id)
-    if isinstance(exercise, Poll):
-        choices = "\n".join(f"- **({letter})** {text}" for letter, text in exercise.choices.items())
-        yield _prose(f"**Question.** {exercise.question}\n\n{choices}", f"about_{id}")
+def _exercise(
+    lesson: str, question: Question, source: str, edition: Edition, points: float | None
+) -> Iterator[NotebookNode]:
+    id = question.id
+    if question.poll:
+        choices = "\n".join(f"- **({letter})** {text}" for letter, text in question.choices.items())
+        yield _prose(f"**Question.** {question.poll}\n\n{choices}", ABOUT_PREFIX + id)
         yield _demo(f'lesson.poll("{id}")')
     rewrite = {"practice": clear_solutions, "solved": show_solutions}.get(edition)
-    source = rewrite(cell.source) if rewrite else cell.source
-    yield new_code_cell(source, id=id, metadata=_nbgrader(id, solution=True))
+    yield new_code_cell(rewrite(source) if rewrite else source, id=id, metadata=_nbgrader(id, solution=True))
 
-    test = f'lesson.check("{id}", {exercise.answer_name})  # {_worth(points)}'
+    check = f'lesson.check("{id}", {question.answer_name})  # {worth(points)}'
     if points is None:
-        yield _demo(test)
+        yield _demo(check)
         return
     if edition == "source":
-        call = f'hidden_test("{lesson.name}", "{id}", {exercise.answer_name})'
-        test += f"\n### BEGIN HIDDEN TESTS\nfrom gnn_grader import hidden_test\n{call}\n### END HIDDEN TESTS"
+        call = f'hidden_test("{lesson}", "{id}", {question.answer_name})'
+        check += f"\n### BEGIN HIDDEN TESTS\nfrom gnn_grader import hidden_test\n{call}\n### END HIDDEN TESTS"
     yield new_code_cell(
-        test, id=TEST_PREFIX + id, metadata=_nbgrader(TEST_PREFIX + id, locked=True, points=points)
+        check, id=CHECK_PREFIX + id, metadata=_nbgrader(CHECK_PREFIX + id, locked=True, points=points)
     )
 
 
-def _worth(points: float | None) -> str:
-    return "for practice, not marked" if points is None else f"{points:g} point{'s' * (points != 1)}"
-
-
 def _prose(text: str, id: str | None = None) -> NotebookNode:
-    return new_markdown_cell(text, id=id or _content_id(text))
+    return new_markdown_cell(text, id=id or content_id(text))
 
 
 def _demo(source: str) -> NotebookNode:
-    cell = new_code_cell(source, id=_content_id(source), metadata={"tags": [SKIP_TAG]})
+    cell = new_code_cell(source, id=content_id(source), metadata={"tags": [SKIP_TAG]})
     drawing = re.search(r"^(show|explore)\(", source, re.MULTILINE)
     if drawing and (
         drawing[1] == "explore" or source[: drawing.start()].count("\n") <= MAX_LINES_BEFORE_A_PICTURE
     ):
         # Drawing code would crowd out the lesson. JupyterLab shows a folded cell's first line.
-        what = "the explorer" if drawing[1] == "explore" else "the picture"
-        cell.source = f"# Run this cell for {what}. Click here to read its code.\n{source}"
+        cell.source = FOLD_LINE.format("explorer" if drawing[1] == "explore" else "picture") + source
         cell.metadata.jupyter = {"source_hidden": True}
     return cell
-
-
-def _content_id(source: str) -> str:
-    return hashlib.sha256(source.encode()).hexdigest()[:10]
 
 
 def _nbgrader(

@@ -1,24 +1,42 @@
-"""Proves that a lesson's checks work: right answers pass, the blank fails, and each mistake gets its name."""
+"""Proves that a lesson's checks work: right answers pass, the blank fails, and each mistake gets its name,
+and hidden cases hold no surprise.
+"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from gnn_grader.authoring.cases import hidden_rubric
+from gnn_grader.authoring.mutants import survivors
 from gnn_grader.authoring.problems import Place
-from gnn_grader.authoring.source import VISIBLE_SEED, LessonSource
+from gnn_grader.authoring.reference import VISIBLE_SEED
+from gnn_grader.authoring.source import LessonSource
 from gnn_grader.authoring.variants import Variant
 from gnn_grader.errors import UserError
+from gnn_grader.model.lesson import Lesson
 from gnn_kit.checks import Poll, Rubric, Verdict, run_cases
 
 MAX_WRITTEN_SHARE = 0.25
 
 
-def prove(lesson: LessonSource, seeds: Sequence[int] = (1,)) -> None:
-    """Try every answer in the key on the visible cases, and with the hidden cases of each seed."""
-    problems = list(_layout_problems(lesson))
-    for id in lesson.all_exercises:
-        problems += _key_problems(lesson, id)
-        problems += _answer_problems(lesson, id, seeds)
+def prove(source: LessonSource, lesson: Lesson, seeds: Sequence[int] = (1,), *, mutate: bool = True) -> None:
+    """Try every answer in the key on the visible cases of the compiled lesson, and on each seed's hidden ones.
+
+    With `mutate`, also try many small changes to each reference: none may pass the first and fail the second.
+    """
+    problems = list(_layout_problems(source))
+    for id, visible in lesson.visible_rubrics.items():
+        reference = source.reference(id)
+        hidden = (
+            {}
+            if visible.exercise.secret
+            else {seed: hidden_rubric(reference, visible, seed) for seed in seeds}
+        )
+        problems += _key_problems(source, id)
+        problems += _answer_problems(source, visible, hidden)
+        if mutate and hidden:
+            problems += _surprises(source, visible, hidden)
     if problems:
-        raise UserError(f"{lesson.name} does not build.\n" + "\n".join(dict.fromkeys(problems)))
+        raise UserError(f"{source.name} does not build.\n" + "\n".join(dict.fromkeys(problems)))
 
 
 def _layout_problems(lesson: LessonSource) -> Iterator[str]:
@@ -35,12 +53,12 @@ def _layout_problems(lesson: LessonSource) -> Iterator[str]:
             yield f'{cell.place}: Students would see this solution. Mark the cell `exercise="..."`.'
     written = [cell for cell in cells if cell.role == "written"]
     by_hand = sum(cell.options["points"] for cell in written)
-    if by_hand > MAX_WRITTEN_SHARE * (by_hand + sum(item.points for item in lesson.all_exercises.values())):
+    if by_hand > MAX_WRITTEN_SHARE * (by_hand + sum(item.points for item in lesson.exercises.values())):
         yield f"{written[0].place}: Written answers may carry at most a quarter of the points."
 
 
 def _key_problems(lesson: LessonSource, id: str) -> Iterator[str]:
-    exercise, key = lesson.all_exercises[id], lesson.keys[id]
+    exercise, key = lesson.exercises[id], lesson.keys[id]
     place = Place.of(f'"{id}"', lesson.key_path)
     if not key.hints:
         yield f"{place}: {id} needs a hint."
@@ -57,23 +75,36 @@ def _key_problems(lesson: LessonSource, id: str) -> Iterator[str]:
         yield f"{place}: Two mistakes of {id} have the same name."
 
 
-def _answer_problems(lesson: LessonSource, id: str, seeds: Sequence[int]) -> Iterator[str]:
-    visible = lesson.rubric(id)
-    exercise = visible.exercise
-    rubrics = [visible]
-    for seed in () if exercise.secret else seeds:
-        hidden = lesson.rubric(id, seed, diagnose=False)
-        rubrics.append(Rubric(exercise, hidden.cases, hidden.expected, visible.mistakes))
-        if all(case.edge_case for case in hidden.cases[len(visible.cases) :]):
-            problem = "The cases should vary with `rng`, or hard-coded outputs would pass."
-            yield f"{lesson.place_of(id)}: {id}: {problem} For a fixed answer, set `secret=True`."
+def _answer_problems(lesson: LessonSource, visible: Rubric, hidden: dict[int, Rubric]) -> Iterator[str]:
+    exercise, id = visible.exercise, visible.exercise.id
+    if any(all(case.edge_case for case in more.cases) for more in hidden.values()):
+        problem = "The cases should vary with `rng`, or hard-coded outputs would pass."
+        yield f"{lesson.place_of(id)}: {id}: {problem} For a fixed answer, set `secret=True`."
     for variant in lesson.variants(id):
         answer = lesson.define(id, variant)
         seen = run_cases(exercise, answer, visible.cases)
-        for seed, rubric in zip((VISIBLE_SEED, *seeds), rubrics, strict=False):
-            verdict = rubric.judge(seen + run_cases(exercise, answer, rubric.cases[len(seen) :]))
-            if fault := _verdict_problem(variant, verdict):
+        for seed, more in {VISIBLE_SEED: Rubric(exercise, (), ()), **hidden}.items():
+            rubric = replace(
+                visible, cases=visible.cases + more.cases, expected=visible.expected + more.expected
+            )
+            if fault := _verdict_problem(
+                variant, rubric.judge(seen + run_cases(exercise, answer, more.cases))
+            ):
                 yield f"{variant.place}: {id}, seed {seed}: {fault}"
+                break
+
+
+def _surprises(lesson: LessonSource, visible: Rubric, hidden: dict[int, Rubric]) -> Iterator[str]:
+    id = visible.exercise.id
+    for mutant, share in survivors(lesson.reference(id), visible):
+        for seed, more in hidden.items():
+            earned, index = mutant.credit(more)
+            if earned < share:
+                yield (
+                    f"{lesson.place_of(id)}: {id}, seed {seed}: With {mutant.change}, the reference gets through "
+                    f"the visible cases, and loses marks on a hidden one: {more.cases[index].label}. "
+                    "Add a case that shows this under every seed."
+                )
                 break
 
 

@@ -4,9 +4,11 @@ import re
 import shutil
 from pathlib import Path
 
-from gnn_grader.authoring.catalog import SCRIPT_FILE, lesson_source
+from gnn_grader.catalog import SCRIPT_FILE, lesson_source, lesson_sources
 from gnn_grader.course import Course
 from gnn_grader.errors import UserError
+from gnn_kit.cells import opening_call
+from gnn_kit.files import drafting
 
 TEMPLATE = Path(__file__).with_name("new_lesson")
 
@@ -19,15 +21,14 @@ def scaffold_lesson(course: Course, name: str, original: str | None) -> Path:
     target = course.private_lessons / name
     if target.exists():
         raise UserError(f"{target} exists already.")
-    if original is None and name in course.lesson_names():
+    if original is None and name in lesson_sources(course.private_lessons):
         original = name
     source = lesson_source(original, course.private_lessons) if original else TEMPLATE
-    shutil.copytree(
-        source, target, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile
-    )
-    script = target / SCRIPT_FILE
-    opened = 'open_lesson("{}")'
-    script.write_bytes(
-        script.read_bytes().replace(opened.format(source.name).encode(), opened.format(name).encode())
-    )
+    with drafting(target) as draft:
+        shutil.copytree(
+            source, draft, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile
+        )
+        script = draft / SCRIPT_FILE
+        old, new = (opening_call(each, "").encode() for each in (source.name, name))
+        script.write_bytes(script.read_bytes().replace(old, new))
     return target

@@ -10,9 +10,9 @@ from jupytext import reads
 
 from gnn_grader.authoring.problems import AuthoringError, Place, blaming
 
-Role = Literal["prose", "written", "walkthrough", "setup", "exercise", "recipe", "demo"]
+Marker = Literal["prose", "written", "walkthrough", "setup", "exercise", "recipe", "demo"]
 
-_ROLES: dict[str, tuple[Role, ...]] = {
+_MARKERS: dict[str, tuple[Marker, ...]] = {
     "markdown": ("prose", "written", "walkthrough"),
     "code": ("demo", "setup", "exercise", "recipe"),
 }
@@ -24,7 +24,7 @@ _OPTIONS = {"prose": {"minutes", "needs"}, "written": {"points"}}
 class ScriptCell:
     """One cell. `id` names its exercise or written question, and `place` is its `# %%` line."""
 
-    role: Role
+    role: Marker
     source: str
     place: Place
     id: str
@@ -55,7 +55,7 @@ def _script_cell(cell: Any, place: Place) -> ScriptCell:
     # jupytext reads a bare word after the marker as the cell's title.
     if "title" in options:
         options[options.pop("title")] = None
-    plain, *marked = _ROLES.get(cell.cell_type, _ROLES["markdown"])
+    plain, *marked = _MARKERS.get(cell.cell_type, _MARKERS["markdown"])
     role = next((role for role in marked if role in options), plain)
     id = options.pop(role, None)
     if role in ("exercise", "written", "walkthrough") and not (isinstance(id, str) and id.isidentifier()):

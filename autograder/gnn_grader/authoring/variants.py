@@ -11,7 +11,8 @@ from typing import Literal
 from gnn_grader.authoring.keys import Answer, Edit, Key
 from gnn_grader.authoring.problems import AuthoringError, Place
 from gnn_grader.authoring.script import ScriptCell
-from gnn_grader.authoring.stubs import SOLUTION, clear_solutions, show_solutions
+from gnn_grader.model.stubs import SOLUTION, clear_solutions, show_solutions
+from gnn_kit.running.statements import analyse
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,16 @@ def _extracted(name: str, answer_name: str, key_path: Path) -> tuple[str, Place]
         current = waiting.pop()
         if current in statements and current not in needed:
             needed[current] = statements[current]
-            waiting += [node.id for node in ast.walk(needed[current]) if isinstance(node, ast.Name)]
+            waiting += _mentions(needed[current])
     ordered = sorted(needed.values(), key=lambda statement: statement.lineno)
     source = "\n\n".join(map(ast.unparse, ordered))
     source = re.sub(rf"^(def|class) {name}\b", rf"\1 {answer_name}", source, flags=re.MULTILINE)
     return source, Place(key_path, statements[name].lineno)
+
+
+@functools.cache
+def _mentions(statement: ast.stmt) -> frozenset[str]:
+    return analyse(statement).mentions
 
 
 @functools.cache

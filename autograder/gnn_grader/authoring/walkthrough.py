@@ -1,10 +1,10 @@
 """One exercise's solution with its reasoning, read from the lesson's text without running any of it."""
 
-from gnn_grader.authoring.catalog import SCRIPT_FILE, lesson_source
 from gnn_grader.authoring.figures import embed_figures
 from gnn_grader.authoring.script import read_script
-from gnn_grader.authoring.stubs import show_solutions
+from gnn_grader.catalog import SCRIPT_FILE, lesson_source
 from gnn_grader.errors import UserError
+from gnn_grader.model.stubs import show_solutions
 
 
 def worked_solution(lesson: str, id: str) -> str:

@@ -1,4 +1,4 @@
-"""The one subpackage that touches nbgrader's internals: it releases lessons and keeps the marks."""
+"""Keeps lessons and marks in nbgrader's own tables."""
 
 import lazy_loader
 

@@ -1,103 +1,119 @@
-"""Reads every student's standing in a lesson."""
+"""Joins what the grader stored with the gradebook's points and marks, the receipts and the late policy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import select
 
-from gnn_grader.authoring.catalog import lesson_source, source_digest
 from gnn_grader.course import Course
 from gnn_grader.gradebook.book import LessonBook
-from gnn_grader.gradebook.config import GraderSettings, load_config
-from gnn_grader.gradebook.records import Mark, Record, Status
-from gnn_grader.gradebook.results import Finding, StudentResult, load_results
 from gnn_grader.gradebook.rows import STUDENTS, Rows, load_rows
-from gnn_grader.intake import FileLimits, fingerprint, list_files
-from gnn_grader.lms.receipts import other_lessons_ids
-from gnn_kit.checks.codec import load_verdict
+from gnn_grader.gradebook.tables import load_stored
+from gnn_grader.intake.folder import fingerprint, list_files
+from gnn_grader.intake.receipts import other_lessons_ids, read_receipts, read_worksheet_times
+from gnn_grader.model.record import Mark, Record
 
-_BATCH = 100
+_BATCH = 50
+
+Wanted = Callable[[str], bool]
 
 
-def read_records(course: Course, lesson: str) -> list[Record]:
+def everyone(student: str) -> bool:
+    return True
+
+
+def read_records(course: Course | Path | str, lesson: str) -> list[Record]:
     """A record for every student known to the gradebook or to submitted/, by id."""
-    return list(iter_records(course, lesson))
+    with LessonBook.open(course if isinstance(course, Course) else Course(Path(course)), lesson) as book:
+        return list(iter_records(book))
 
 
-def iter_records(course: Course, lesson: str) -> Iterator[Record]:
-    config = load_config(course.root)
-    limits = GraderSettings.from_config(config).file_limits
-    digest = source_digest(lesson_source(lesson, course.private_lessons))
-    with LessonBook.open(config, lesson) as book, book.engine.connect() as connection:
-        folders = book.submissions()
-        enrolled = {row.id: row for row in connection.execute(select(STUDENTS))}
-        students = sorted(folders.keys() | (enrolled.keys() - other_lessons_ids(course.root, lesson)))
-        max_score = sum(cell.points for cell in book.graded_cells.values())
-        for start in range(0, len(students), _BATCH):
-            batch = students[start : start + _BATCH]
-            results, all_rows = load_results(connection, lesson, batch), load_rows(connection, book, batch)
-            for student in batch:
-                result, rows = results.get(student), all_rows.get(student)
-                status, notes = _standing(book, folders.get(student), limits, result, rows, digest)
-                marks = _marks(book, result, rows) if status == "graded" and result and rows else ()
-                record = Record(student, status, notes, marks, max_score, due=book.due)
-                if person := enrolled.get(student):
-                    name = " ".join(filter(None, (person.first_name, person.last_name)))
-                    record = replace(record, name=name, lms_user_id=person.lms_user_id)
-                if rows:
-                    record = replace(
-                        record, timestamp=rows.submission.timestamp, extension=rows.submission.extension
-                    )
-                yield record
+def iter_records(book: LessonBook, wanted: Wanted = everyone) -> Iterator[Record]:
+    return (record for record, _ in records_with_rows(book, wanted))
 
 
-def _standing(
-    book: LessonBook,
-    folder: Path | None,
-    limits: FileLimits,
-    result: StudentResult | None,
-    rows: Rows | None,
-    digest: str,
-) -> tuple[Status, tuple[str, ...]]:
-    if folder is None:
-        return "missing", ("The work that was graded earlier is no longer in submitted/.",) if rows else ()
-    if result is None or (result.status == "graded" and rows is None):
-        problem = "Not graded yet."
-    elif result.files != fingerprint(list_files(folder, limits)):
-        problem = "The submission has changed since it was graded."
-    elif result.status == "graded" and {
-        finding.graded_cell: finding.points for finding in result.findings
-    } != {name: cell.points for name, cell in book.graded_cells.items() if not cell.is_task}:
-        problem = "The lesson's exercises or points have changed since this was graded."
-    elif result.status == "graded" and result.lesson != digest:
-        problem = "The lesson's source has changed since this was graded."
-    else:
-        return result.status, result.notes
-    return "needs_review", (f"{problem} Run `gnn-grader grade {book.lesson}`.",)
-
-
-def _marks(book: LessonBook, result: StudentResult, rows: Rows) -> tuple[Mark, ...]:
-    tasks = [
-        Finding(name, name, cell.points, "", False, None)
-        for name, cell in book.graded_cells.items()
-        if cell.is_task
-    ]
-    return tuple(_mark(finding, rows) for finding in (*result.findings, *tasks))
-
-
-def _mark(finding: Finding, rows: Rows) -> Mark:
-    grade = rows.grades[finding.graded_cell]
-    unmarked = grade.auto_score is None and grade.manual_score is None
-    return Mark(
-        id=finding.id,
-        written=finding.verdict is None,
-        answer=finding.answer,
-        verdict=load_verdict(finding.verdict.encode()) if finding.verdict else None,
-        max_score=finding.points,
-        auto_score=grade.auto_score,
-        manual_score=grade.manual_score,
-        extra_credit=grade.extra_credit or 0.0,
-        comment=rows.comments[finding.id].manual_comment,
-        awaits_marker=unmarked or (finding.changed_since_marked and grade.needs_manual_grade),
+def records_with_rows(book: LessonBook, wanted: Wanted) -> Iterator[tuple[Record, Rows | None]]:
+    root, lesson = book.course.root, book.lesson
+    folders, receipts, times = (
+        book.submissions(),
+        read_receipts(root, lesson),
+        read_worksheet_times(root, lesson),
     )
+    with book.engine.connect() as connection:
+        enrolled = {row.id: row for row in connection.execute(select(STUDENTS))}
+    absent = set(filter(wanted, enrolled.keys() - folders.keys()))
+    absent -= other_lessons_ids(root, lesson) if absent else set()
+    students = sorted({*filter(wanted, folders), *absent})
+    joining, deadline = _Joining(book), book.deadline()
+    for start in range(0, len(students), _BATCH):
+        batch = students[start : start + _BATCH]
+        with book.engine.connect() as connection:
+            stored, all_rows = load_stored(connection, lesson, batch), load_rows(connection, book, batch)
+        for student in batch:
+            rows, receipt, time = all_rows.get(student), receipts.get(student), times.get(student)
+            record = joining.record(student, folders.get(student), stored.get(student), rows)
+            is_this_attempts = time and time.attempt == (receipt.in_lms if receipt else "")
+            record = replace(
+                record, due=book.due, receipt=receipt, worksheet_time=time if is_this_attempts else None
+            )
+            if person := enrolled.get(student):
+                name = " ".join(filter(None, (person.first_name, person.last_name)))
+                record = replace(record, name=name, lms_user_id=person.lms_user_id)
+            if rows:
+                record = replace(
+                    record, timestamp=rows.submission.timestamp, extension=rows.submission.extension
+                )
+            yield replace(record, lateness=deadline.lateness(record)), rows
+
+
+class _Joining:
+    def __init__(self, book: LessonBook) -> None:
+        self.book = book
+        self.kept = book.course.kept(book.lesson)
+        self.current = book.course.current_version(book.lesson)
+        self.max_score = sum(cell.points for cell in book.graded.values())
+
+    def record(self, student: str, folder: Path | None, stored: Record | None, rows: Rows | None) -> Record:
+        if folder is None:
+            notes = ("The work that was graded earlier is no longer in submitted/.",) if rows else ()
+            return Record(student, "missing", notes, max_score=self.max_score)
+        if stored is None or (stored.status == "graded" and rows is None):
+            problem = "Not graded yet."
+        elif stored.basis.files != fingerprint(list_files(folder, self.book.settings)):
+            problem = "The submission has changed since it was graded."
+        elif stored.status != "graded" or rows is None:
+            return replace(stored, marks=(), max_score=self.max_score)
+        elif not (problem := self._outdated(stored, rows)):
+            marks = tuple(self._marks(stored, rows))
+            return replace(stored, marks=marks, max_score=sum(mark.max_score for mark in marks))
+        notes = (f"{problem} Run `gnn-grader grade {self.book.lesson}`.",)
+        return Record(student, "needs_review", notes, max_score=self.max_score)
+
+    def _outdated(self, stored: Record, rows: Rows) -> str:
+        version = stored.basis.version
+        lesson = self.kept.get(version)
+        # The current version is compiled on first use, so it may not be kept yet.
+        if lesson.key_digest != stored.basis.key_digest if lesson else version != self.current:
+            return "The lesson's answer key has changed since this was graded."
+        marks = {mark.id: mark for mark in stored.marks}
+        for id, cell in self.book.graded.items():
+            was_set = version == self.current or (lesson is not None and id in lesson.questions)
+            if was_set and not cell.is_task and (id not in marks or marks[id].written == cell.is_check):
+                return f"{id} has been added since this was graded."
+        return ""
+
+    def _marks(self, stored: Record, rows: Rows) -> Iterator[Mark]:
+        tasks = [Mark(id, 0.0, None) for id, cell in self.book.graded.items() if cell.is_task]
+        for mark in (*stored.marks, *tasks):
+            if mark.id in self.book.graded:
+                grade = rows.grades[mark.id]
+                is_marked = grade.manual_score is not None or bool(grade.extra_credit)
+                yield replace(
+                    mark,
+                    max_score=self.book.graded[mark.id].points,
+                    manual_score=grade.manual_score,
+                    extra_credit=grade.extra_credit or 0.0,
+                    comment=rows.comments[mark.id].manual_comment,
+                    reopened=is_marked and grade.needs_manual_grade,
+                )

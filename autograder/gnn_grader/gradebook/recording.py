@@ -1,17 +1,15 @@
-"""Writes a batch of results in one transaction, leaving the rows that nbgrader's own preprocessors would."""
+"""Stores records, and keeps nbgrader's rows in step with them, as its own preprocessors would leave them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any
 
 from nbgrader.api import new_uuid
-from nbgrader.preprocessors import AssignLatePenalties
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from gnn_grader.gradebook.book import LessonBook
-from gnn_grader.gradebook.results import RESULTS, Finding, StudentResult, as_row, load_results
+from gnn_grader.gradebook.reading import Wanted, everyone, records_with_rows
 from gnn_grader.gradebook.rows import (
     COMMENTS,
     GRADES,
@@ -23,58 +21,90 @@ from gnn_grader.gradebook.rows import (
     load_rows,
     update_all,
 )
-from gnn_grader.lms.receipts import Receipt
+from gnn_grader.gradebook.tables import RESULTS, SHELVED_MARKS, as_row, load_stored, migrate
+from gnn_grader.model.record import Mark, Record
 
-_EARLIER_MARKS = "The gradebook still holds the marks of the earlier submission."
+_EARLIER_MARKS = "The marks of the earlier submission are kept, and do not count for this one."
 
 
-def record_results(
-    book: LessonBook, results: Sequence[StudentResult], receipts: Mapping[str, Receipt]
-) -> None:
-    """Never touches manual marks and comments, nor the scores of a student whose new work is ungraded."""
-    students = [result.student for result in results]
-    graded = [result for result in results if result.status == "graded"]
+def record_all(book: LessonBook, records: Sequence[Record]) -> None:
+    """In one transaction. It never touches manual marks and comments, nor the scores behind ungraded work."""
+    students = [record.student for record in records]
     with book.engine.begin() as connection:
-        earlier = load_results(connection, book.lesson, students)
+        migrate(connection)
+        earlier = load_stored(connection, book.lesson, students)
         # The first write locks the database, so no marker changes a row between our read and our write.
         connection.execute(
             RESULTS.delete().where(RESULTS.c.lesson == book.lesson, RESULTS.c.student.in_(students))
         )
-        _enrol(connection, students, receipts)
+        _enrol(connection, records)
         rows = load_rows(connection, book, students)
-        if new := [result.student for result in graded if result.student not in rows]:
+        graded = [record for record in records if record.status == "graded"]
+        if new := [record.student for record in graded if record.student not in rows]:
             _add_submissions(connection, book, new)
             rows |= load_rows(connection, book, new)
-        results = [
-            _with_history(result, earlier.get(result.student), rows.get(result.student)) for result in results
+        stored = [
+            _with_earlier_marks(record, earlier.get(record.student)) if record.student in rows else record
+            for record in records
         ]
-        insert_all(connection, RESULTS, [as_row(book.lesson, result) for result in results])
+        insert_all(connection, RESULTS, [as_row(book.lesson, record) for record in stored])
         _save_scores(
-            connection,
-            book,
-            [(result, rows[result.student]) for result in results if result.status == "graded"],
+            connection, book, [(each, earlier.get(each.student), rows[each.student]) for each in graded]
         )
+        resubmitted = [
+            rows[each.student].submission.notebook
+            for each in records
+            if each.student in rows
+            and each.student in earlier
+            and earlier[each.student].basis.files != each.basis.files
+        ]
+        shelved = SHELVED_MARKS.c.submitted_notebook.in_(resubmitted)
+        connection.execute(SHELVED_MARKS.update().where(shelved).values(reopened=True))
 
 
-def _enrol(connection: Connection, students: list[str], receipts: Mapping[str, Receipt]) -> None:
-    known = set(connection.scalars(select(STUDENTS.c.id).where(STUDENTS.c.id.in_(students))))
-    insert_all(
-        connection,
-        STUDENTS,
-        [_student(student, receipts.get(student)) for student in students if student not in known],
-    )
+def settled_records(book: LessonBook, wanted: Wanted = everyone) -> Iterator[Record]:
+    """As `iter_records`. At its end, nbgrader's own scores and late penalties are those of the records."""
+    grades, notebooks = [], []
+    for record, rows in records_with_rows(book, wanted):
+        if rows and record.status == "graded":
+            if (record.penalty or None) != rows.submission.late_submission_penalty:
+                notebooks.append(
+                    {"key": rows.submission.notebook, "late_submission_penalty": record.penalty or None}
+                )
+            for change, grade in _grades(book, record, rows, set()):
+                if (change["auto_score"], change["needs_manual_grade"]) != (
+                    grade.auto_score,
+                    grade.needs_manual_grade,
+                ):
+                    grades.append(change)
+        yield record
+    with book.engine.begin() as connection:
+        update_all(connection, GRADES, grades)
+        update_all(connection, NOTEBOOKS, notebooks)
 
 
-def _student(student: str, receipt: Receipt | None) -> dict[str, Any]:
+def _enrol(connection: Connection, records: Sequence[Record]) -> None:
+    ids = [record.student for record in records]
+    known = set(connection.scalars(select(STUDENTS.c.id).where(STUDENTS.c.id.in_(ids))))
+    insert_all(connection, STUDENTS, [_student(record) for record in records if record.student not in known])
+
+
+def _student(record: Record) -> dict[str, Any]:
+    receipt = record.receipt
     # The Formgrader writes names into its pages as they are.
     first, _, last = re.sub(r'[<>&"]', "", receipt.name if receipt else "")[:128].rpartition(" ")
     lms_id = receipt.lms_id if receipt and receipt.lms != "folder" else None
-    return {"id": student, "first_name": first or None, "last_name": last or None, "lms_user_id": lms_id}
+    return {
+        "id": record.student,
+        "first_name": first or None,
+        "last_name": last or None,
+        "lms_user_id": lms_id,
+    }
 
 
 def _add_submissions(connection: Connection, book: LessonBook, students: list[str]) -> None:
     submissions = [
-        {"id": new_uuid(), "assignment_id": book.assignment_id, "student_id": student} for student in students
+        {"id": new_uuid(), "assignment_id": book.assignment_id, "student_id": id} for id in students
     ]
     notebooks = [
         {"id": new_uuid(), "assignment_id": row["id"], "notebook_id": book.notebook_id} for row in submissions
@@ -82,7 +112,7 @@ def _add_submissions(connection: Connection, book: LessonBook, students: list[st
     insert_all(connection, SUBMISSIONS, submissions)
     insert_all(connection, NOTEBOOKS, notebooks)
     for table, cells in (
-        (GRADES, [cell.id for cell in book.graded_cells.values()]),
+        (GRADES, [cell.key for cell in book.graded.values()]),
         (COMMENTS, book.comment_cells.values()),
     ):
         insert_all(
@@ -92,80 +122,64 @@ def _add_submissions(connection: Connection, book: LessonBook, students: list[st
         )
 
 
-def _with_history(result: StudentResult, earlier: StudentResult | None, rows: Rows | None) -> StudentResult:
-    if rows is None:
-        return result
-    before = earlier.findings if earlier else ()
-    if result.status != "graded":
-        return replace(result, notes=(*result.notes, _EARLIER_MARKS), findings=before)
-    by_id = {finding.id: finding for finding in before}
-    findings = (
-        replace(finding, changed_since_marked=True)
-        if _needs_second_look(finding, by_id.get(finding.id), rows.grades[finding.graded_cell])
-        else finding
-        for finding in result.findings
-    )
-    return replace(result, findings=tuple(findings))
+def _with_earlier_marks(record: Record, earlier: Record | None) -> Record:
+    """Ungraded work keeps them, so that the next graded attempt can be compared with what a marker saw."""
+    if record.status == "graded":
+        return record
+    return replace(record, notes=(*record.notes, _EARLIER_MARKS), marks=earlier.marks if earlier else ())
 
 
-def _needs_second_look(finding: Finding, before: Finding | None, grade: Row[Any]) -> bool:
-    if before is None or grade.manual_score is None:
-        return False
-    return before.answer != finding.answer or (before.changed_since_marked and grade.needs_manual_grade)
+def _changed(record: Record, earlier: Record | None) -> set[str]:
+    """The answers that are no longer what a marker saw."""
+
+    def seen(mark: Mark | None) -> object:
+        if mark is None:
+            return None
+        # The same files show the same, even if a later release finds more in them.
+        cells = [] if same_files else [(cell.source.strip(), cell.pictures) for cell in mark.cells]
+        return cells, mark.fraction
+
+    if earlier is None:
+        return set()
+    same_files = earlier.status == "graded" and earlier.basis.files == record.basis.files
+    before, after = ({mark.id: mark for mark in each.marks} for each in (earlier, record))
+    return {id for id in before if seen(before[id]) != seen(after.get(id))}
 
 
-def _save_scores(connection: Connection, book: LessonBook, graded: list[tuple[StudentResult, Rows]]) -> None:
-    grades, comments, submissions, notebooks = [], [], [], []
-    for result, rows in graded:
-        for finding in result.findings:
-            grade = rows.grades[finding.graded_cell]
-            grades.append(
-                {
-                    "key": grade.id,
-                    "auto_score": finding.score,
-                    "needs_manual_grade": _needs_marker(finding, grade),
-                }
-            )
-            comments.append(
-                {
-                    "key": rows.comments[finding.id].id,
-                    "auto_comment": "No response." if finding.as_released else None,
-                }
-            )
-        result = replace(result, timestamp=result.timestamp or rows.submission.timestamp)
-        submissions.append({"key": rows.submission.id, "timestamp": result.timestamp})
-        notebooks.append(
-            {"key": rows.submission.notebook, "late_submission_penalty": _late_penalty(book, result, rows)}
+def _grades(
+    book: LessonBook, record: Record, rows: Rows, changed: set[str]
+) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Each grade's new values, with its row. A question that the student was not set scores 0 of its points."""
+    fractions = {mark.id: mark.fraction for mark in record.marks}
+    for id, cell in book.graded.items():
+        grade, fraction = rows.grades[id], None if cell.is_task else fractions.get(id, 0.0)
+        is_marked = grade.manual_score is not None or bool(grade.extra_credit)
+        reopened = is_marked and (grade.needs_manual_grade or id in changed)
+        change = {
+            "key": grade.id,
+            "auto_score": None if fraction is None else fraction * cell.points,
+            "needs_manual_grade": bool(reopened or (fraction is None and grade.manual_score is None)),
+        }
+        yield change, grade
+
+
+def _save_scores(
+    connection: Connection, book: LessonBook, graded: list[tuple[Record, Record | None, Rows]]
+) -> None:
+    grades, comments, submissions = [], [], []
+    for record, earlier, rows in graded:
+        changed = _changed(record, earlier)
+        if earlier and earlier.basis.files != record.basis.files:
+            changed |= {
+                id for id, cell in book.graded.items() if cell.is_task
+            }  # A task is marked on all the work.
+        grades += [change for change, _ in _grades(book, record, rows, changed)]
+        comments += [
+            {"key": rows.comments[mark.id].id, "auto_comment": None if mark.cells else "No response."}
+            for mark in record.marks
+        ]
+        submissions.append(
+            {"key": rows.submission.id, "timestamp": record.timestamp or rows.submission.timestamp}
         )
-    for table, changes in (
-        (GRADES, grades),
-        (COMMENTS, comments),
-        (SUBMISSIONS, submissions),
-        (NOTEBOOKS, notebooks),
-    ):
+    for table, changes in ((GRADES, grades), (COMMENTS, comments), (SUBMISSIONS, submissions)):
         update_all(connection, table, changes)
-
-
-def _needs_marker(finding: Finding, grade: Row[Any]) -> bool:
-    """On a regrade nbgrader reopens every manual mark; we reopen those whose answer or score changed."""
-    if grade.manual_score is None:
-        return finding.score is None
-    return bool(grade.needs_manual_grade or finding.changed_since_marked or grade.auto_score != finding.score)
-
-
-def _late_penalty(book: LessonBook, result: StudentResult, rows: Rows) -> float | None:
-    """What the late-submission plugin in nbgrader's configuration asks for; by default nothing."""
-    if result.timestamp is None or book.due is None:
-        return None
-    seconds_late = (result.timestamp - book.due - (rows.submission.extension or timedelta())).total_seconds()
-    if seconds_late <= 0:
-        return None
-    auto_scores = {finding.graded_cell: finding.score for finding in result.findings}
-    total = 0.0
-    for name, grade in rows.grades.items():
-        score = auto_scores.get(name) if grade.manual_score is None else grade.manual_score
-        total += 0.0 if score is None else score + (grade.extra_credit or 0.0)
-    penalties = AssignLatePenalties(config=book.coursedir.config)
-    penalties.init_plugin()
-    penalty = penalties.plugin_inst.late_submission_penalty(result.student, total, seconds_late)
-    return None if penalty is None else min(max(penalty, 0.0), total)

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import sys
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
@@ -10,14 +12,16 @@ from nbgrader import api, preprocessors, utils
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy import select
-from sqlalchemy.orm import Session
 
-from gnn_grader.authoring.stubs import SOLUTION, clear_solutions
 from gnn_grader.course import Course
 from gnn_grader.errors import UserError
 from gnn_grader.gradebook.book import open_gradebook
-from gnn_grader.gradebook.config import course_lock, load_config
-from gnn_grader.gradebook.results import DUE_DATES, SHELVED_MARKS, TABLES
+from gnn_grader.gradebook.config import load_config
+from gnn_grader.gradebook.repointing import Cells, update_cells
+from gnn_grader.gradebook.tables import DUE_DATES, migrate
+from gnn_grader.model.settings import naive_utc
+from gnn_grader.model.stubs import SOLUTION, clear_solutions
+from gnn_kit.files import drafting, explained
 
 
 class ClearSolutions(preprocessors.ClearSolutions):
@@ -38,20 +42,20 @@ class SaveCells(preprocessors.SaveCells):
     def preprocess(self, nb: NotebookNode, resources: dict[str, Any]) -> tuple[NotebookNode, dict[str, Any]]:
         names = resources["nbgrader"]
         with api.Gradebook(names["db_url"]) as gradebook:
-            TABLES.create_all(gradebook.engine)
+            migrate(gradebook.db.connection())
             assignment = gradebook.find_assignment(names["assignment"])
             notebook = next((each for each in assignment.notebooks if each.name == names["notebook"]), None)
             if notebook is None:
                 notebook = api.Notebook(name=names["notebook"], assignment=assignment)
                 gradebook.db.add(notebook)
             notebook.kernelspec = json.dumps(nb.metadata.get("kernelspec", {}))
-            _update_cells(gradebook.db, notebook, _wanted_cells(nb))
+            update_cells(gradebook.db, notebook, _wanted_cells(nb))
             gradebook.db.commit()
         return nb, resources
 
 
-def _wanted_cells(nb: NotebookNode) -> dict[tuple[type, str], dict[str, Any]]:
-    wanted: dict[tuple[type, str], dict[str, Any]] = {}
+def _wanted_cells(nb: NotebookNode) -> Cells:
+    wanted: Cells = {}
     for cell in nb.cells:
         if not (
             utils.is_grade(cell) or utils.is_solution(cell) or utils.is_locked(cell) or utils.is_task(cell)
@@ -72,103 +76,50 @@ def _wanted_cells(nb: NotebookNode) -> dict[tuple[type, str], dict[str, Any]]:
     return wanted
 
 
-def _update_cells(
-    session: Session, notebook: api.Notebook, wanted: dict[tuple[type, str], dict[str, Any]]
-) -> None:
-    cells = notebook.grade_cells + notebook.solution_cells + notebook.task_cells + notebook.source_cells
-    existing = {(type(cell), cell.name): cell for cell in cells}
-    dropped = [cell for key, cell in existing.items() if key not in wanted]
-    added = [
-        kind(name=name, **values) for (kind, name), values in wanted.items() if (kind, name) not in existing
-    ]
-    for key in wanted.keys() & existing.keys():
-        for column, value in wanted[key].items():
-            setattr(existing[key], column, value)
-    _shelve_marks(session, dropped)
-    for cell in added:
-        session.add(cell)
-        cell.notebook = notebook
-    session.flush()
-    for submission in notebook.submissions if added else ():
-        _add_marks(session, submission, added)
-
-
-def _shelve_marks(session: Session, dropped: list[Any]) -> None:
-    """Deletes the cells. A marker's work on them is kept, in case that they come back."""
-    shelved: dict[tuple[str, str], dict[str, Any]] = {}
-    for cell in dropped:
-        for row in [*(getattr(cell, "grades", None) or ()), *(getattr(cell, "comments", None) or ())]:
-            values = {
-                name: getattr(row, name, None) for name in ("manual_score", "extra_credit", "manual_comment")
-            }
-            if kept := {name: value for name, value in values.items() if value is not None}:
-                shelved.setdefault((row.notebook_id, cell.name), {}).update(kept)
-            session.delete(row)
-        session.delete(cell)
-    for (submission, name), values in shelved.items():
-        session.execute(SHELVED_MARKS.delete().filter_by(submitted_notebook=submission, cell=name))
-        session.execute(SHELVED_MARKS.insert().values(submitted_notebook=submission, cell=name, **values))
-
-
-def _add_marks(session: Session, submission: api.SubmittedNotebook, added: list[Any]) -> None:
-    shelf = {
-        row.cell: row
-        for row in session.execute(select(SHELVED_MARKS).filter_by(submitted_notebook=submission.id))
-    }
-    for cell in added:
-        old = shelf.get(cell.name)
-        if isinstance(cell, api.GradeCell | api.TaskCell):
-            score, extra = (old.manual_score, old.extra_credit) if old else (None, None)
-            session.add(
-                api.Grade(
-                    cell_id=cell.id,
-                    notebook_id=submission.id,
-                    manual_score=score,
-                    extra_credit=extra,
-                    needs_manual_grade=score is None,
-                )
-            )
-        if isinstance(cell, api.SolutionCell | api.TaskCell):
-            session.add(
-                api.Comment(
-                    cell_id=cell.id, notebook_id=submission.id, manual_comment=old and old.manual_comment
-                )
-            )
-
-
 RELEASE_STEPS = [
     {preprocessors.ClearSolutions: ClearSolutions, preprocessors.SaveCells: SaveCells}.get(step, step)
     for step in GenerateAssignment.preprocessors.default()
 ]
 
 
-class _Errors(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.ERROR)
-        self.messages: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
-
-
 def release_lesson(course: Course, name: str) -> None:
     """Runs nbgrader's generate_assignment on source/NAME, and stores the lesson's due date."""
     config = load_config(course.root)
     coursedir = CourseDirectory(config=config, assignment_id=name)
-    errors = _Errors()
-    log = logging.Logger("generate_assignment")
-    log.addHandler(errors)
-    converter = GenerateAssignment(coursedir=coursedir, config=config, log=log, force=True)
-    converter.preprocessors = RELEASE_STEPS
-    with course_lock(course.root):
+    # nbgrader would delete the release first, and then write the new one file by file.
+    with drafting(Path(coursedir.format_path(coursedir.release_directory, ".", name))) as draft:
+        _Release(draft, coursedir=coursedir, config=config, force=True).run()
+    due = course.settings.lesson(name).due
+    with open_gradebook(coursedir) as gradebook:
+        _set_due_date(gradebook, name, due and naive_utc(due))
+
+
+class _Release(GenerateAssignment):
+    """Writes to a folder of our choice, and fails with the cause, which nbgrader only logs."""
+
+    def __init__(self, folder: Path, **options: Any) -> None:
+        super().__init__(log=logging.Logger("generate_assignment"), **options)
+        self.folder = folder
+        self.preprocessors = RELEASE_STEPS
+        self.causes: list[str] = []
+        self.log.addFilter(self._note_cause)
+
+    def _format_dest(self, assignment_id: str, student_id: str, escape: bool = False) -> str:
+        return str(self.folder)
+
+    def _note_cause(self, entry: logging.LogRecord) -> bool:
+        if entry.levelno >= logging.ERROR:
+            error = sys.exception()
+            cause = explained(error) if isinstance(error, OSError) else getattr(error, "orig", error)
+            self.causes.append(str(cause or entry.getMessage()))
+        return False
+
+    def run(self) -> None:
         try:
-            converter.start()
+            self.start()
         except NbGraderException as error:
-            raise UserError(
-                f"nbgrader could not release {name}:\n" + "\n".join(errors.messages[:2])
-            ) from error
-        with open_gradebook(coursedir) as gradebook:
-            _set_due_date(gradebook, name, course.settings.lesson(name).due)
+            cause = next(iter(self.causes), str(error))
+            raise UserError(f"nbgrader could not release {self.coursedir.assignment_id}: {cause}") from error
 
 
 def _set_due_date(gradebook: api.Gradebook, lesson: str, due: datetime | None) -> None:

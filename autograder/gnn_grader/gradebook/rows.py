@@ -18,7 +18,7 @@ COMMENTS: Table = api.Comment.__table__
 
 @dataclass(frozen=True)
 class Rows:
-    """One student's submission, and their grades and comments by cell name."""
+    """One student's submission, and their grades and comments by question id."""
 
     submission: Row[Any]
     grades: dict[str, Row[Any]]
@@ -27,7 +27,7 @@ class Rows:
 
 def load_rows(connection: Connection, book: LessonBook, students: Collection[str]) -> dict[str, Rows]:
     submissions = connection.execute(
-        select(SUBMISSIONS, NOTEBOOKS.c.id.label("notebook"))
+        select(SUBMISSIONS, NOTEBOOKS.c.id.label("notebook"), NOTEBOOKS.c.late_submission_penalty)
         .join(NOTEBOOKS, NOTEBOOKS.c.assignment_id == SUBMISSIONS.c.id)
         .where(
             SUBMISSIONS.c.assignment_id == book.assignment_id,
@@ -42,7 +42,7 @@ def load_rows(connection: Connection, book: LessonBook, students: Collection[str
         query = select(table).where(table.c.cell_id.in_(names), table.c.notebook_id.in_(by_notebook))
         return ((by_notebook[row.notebook_id], names[row.cell_id], row) for row in connection.execute(query))
 
-    for rows, name, row in rows_of(GRADES, {cell.id: name for name, cell in book.graded_cells.items()}):
+    for rows, name, row in rows_of(GRADES, {cell.key: id for id, cell in book.graded.items()}):
         rows.grades[name] = row
     for rows, name, row in rows_of(COMMENTS, {key: name for name, key in book.comment_cells.items()}):
         rows.comments[name] = row

@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from gnn_grader.intake.cells import UnreadableError, quoted, squeezed
-from gnn_grader.intake.folder import EXCHANGE_FILES, FileLimits, HandedIn
-from gnn_grader.intake.notebooks import read_notebook
-from gnn_grader.intake.rebuild import OtherLessonError, Work, rebuild, same_code
-from gnn_grader.intake.scripts import decode_script, read_script
-from gnn_grader.intake.template import Template
+from gnn_grader.intake.folder import EXCHANGE_FILES, HandedIn
+from gnn_kit.cells import version_in
+from gnn_kit.reading.document import Document, UnreadableError, quoted, squeezed
+from gnn_kit.reading.notebooks import read_notebook
+from gnn_kit.reading.scripts import decode_script, read_script
+from gnn_kit.reading.template import Template
+from gnn_kit.reading.work import OtherLessonError, Work, find_work, named_in
 
 _PRINTOUTS = {
     ".pdf": "a PDF",
@@ -23,6 +24,7 @@ _PRINTOUTS = {
 # The folders of a handout, which students hand back along with their notebook.
 _HANDED_OUT = {"checks", "gnn_kit", "site-packages"}
 _NAMED_IN_NOTES = 5
+_SCRIPT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:#|"""|import |from |def |class )')
 _NOTEBOOK_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|metadata|nbformat)"')
 
 
@@ -40,13 +42,14 @@ class _Readable:
 
 
 def take_in(
-    files: list[HandedIn], template: Template, limits: FileLimits, upload_order: Sequence[str] = ()
+    files: list[HandedIn], templates: Sequence[Template], nesting: int, upload_order: Sequence[str] = ()
 ) -> Work | Ungradable:
     """The work to grade, with a note of every repair, or the reason why there is none.
 
-    `upload_order` names the files oldest first, where that is known.
+    `templates` has each released version of the lesson, the current one first. `upload_order` names the files oldest first, where that is known.
     """
-    attempts = defaultdict(int, {name: number for number, name in enumerate(upload_order, 1)})
+    name = templates[0].name
+    attempts = defaultdict(int, {file: number for number, file in enumerate(upload_order, 1)})
     files = [file for file in files if str(file.name) not in EXCHANGE_FILES]
     if not files:
         return Ungradable("missing", ("The submission's folder is empty.",))
@@ -55,7 +58,7 @@ def take_in(
     foreign: list[str] = []
     for file in files:
         try:
-            if work := _read(file, template, limits):
+            if work := _read(file, templates, nesting):
                 readable.append(_Readable(file, work, attempts[str(file.name)]))
         except OtherLessonError as error:
             foreign.append(f"{_name(file)} {error}.")
@@ -76,8 +79,8 @@ def take_in(
     chosen, *others = sorted(
         (each for each in attempted or readable if each.attempt == latest),
         key=lambda each: (
-            _is_script(each.file),
-            each.file.name.name != f"{template.name}.ipynb",
+            each.work.is_script,
+            each.file.name.name != f"{name}.ipynb",
             len(str(each.file.name)),
         ),
     )
@@ -94,47 +97,69 @@ def take_in(
         )
     if chosen.work.doubt:
         return Ungradable("needs_review", (f"{_name(chosen.file)} {chosen.work.doubt}.",))
-    notes = (*_choice_notes(chosen, readable, template), *(f"Ignored: {cause}" for cause in causes))
+    notes = (*_choice_notes(chosen, readable), *(f"Ignored: {cause}" for cause in causes))
     return _with_modules(replace(chosen.work, notes=(*notes, *chosen.work.notes)), chosen.file, files)
 
 
-def _read(file: HandedIn, template: Template, limits: FileLimits) -> Work | None:
-    """None for a file that could not be the work, such as a picture."""
-    suffix = file.name.suffix.lower()
-    if _is_script(file):
-        if _HANDED_OUT.intersection(file.name.parts):
-            return None
-        if not _NOTEBOOK_START.match(data := file.read()):
-            return rebuild(read_script(data, template.definition), template)
-    if suffix in _PRINTOUTS:
-        raise UnreadableError(f"is {_PRINTOUTS[suffix]}, not a notebook")
-    # Browsers and mail programs add an ending, and people drop or change one.
-    renamed = suffix in ("", ".json", ".txt", ".py") and b'"cells"' in file.read()
-    if renamed or ".ipynb" in file.name.name.lower():
-        return rebuild(read_notebook(file.read(), limits.nesting, template.kernel), template)
-    return None
+def _read(file: HandedIn, templates: Sequence[Template], nesting: int) -> Work | None:
+    """None for a file that could not be the work, such as a picture.
+
+    Browsers and mail programs add an ending, and people drop or change one, so the content decides.
+    """
+    endings = [suffix.lower() for suffix in file.name.suffixes]
+    ending = endings[-1] if endings else ""
+    is_notebook, is_script = ".ipynb" in file.name.name.lower(), ".py" in endings[-2:] and ending != ".zip"
+    if is_script and _HANDED_OUT.intersection(file.name.parts):
+        return None
+    if ending in _PRINTOUTS and not (ending.startswith(".htm") and (is_notebook or is_script)):
+        raise UnreadableError(f"is {_PRINTOUTS[ending]}, not a notebook")
+    if not (is_notebook or is_script or (ending in ("", ".json", ".txt") and b'"cells"' in file.read())):
+        return None
+    data = file.read()
+    if _SCRIPT_START.match(data) or (ending == ".py" and not _NOTEBOOK_START.match(data)):
+        return _work_in(lambda template: read_script(data, template.definition), templates)
+    document = read_notebook(data, nesting)
+    return _work_in(lambda template: document, templates)
 
 
-def _is_script(file: HandedIn) -> bool:
-    return file.name.name.lower().endswith((".py", ".py.txt"))
+def _work_in(read: Callable[[Template], Document], templates: Sequence[Template]) -> Work:
+    """Work is graded as it was set: against the version that its code names, if the course released that."""
+    current = templates[0]
+    document = read(current)
+    version = version_in((cell.source for cell in document.cells), current.name)
+    named = [template for template in templates if template.version == version]
+    if version is None:
+        # The set-up cell is gone, so the prose must tell.
+        lines = {line.strip() for cell in document.cells for line in cell.source.split("\n")}
+        named = [min(templates, key=lambda template: len(lines ^ template.prose_lines.keys()))]
+    template = named[0] if named else current
+    work = find_work(document if template is current else read(template), template)
+    if template is not current:
+        note = "Graded by the earlier version of the lesson that this notebook is."
+    elif not named:
+        note = "This notebook is a version of the lesson that the course did not release. Graded by the current one."
+    else:
+        return work
+    return replace(work, notes=(*work.notes, note))
 
 
 def _same_work(chosen: _Readable, other: _Readable) -> bool:
-    if not same_code(chosen.work, other.work):
-        return False
+    def prose(work: Work) -> list[str]:
+        return [squeezed(cell.source) for cells in work.written.values() for cell in cells]
+
     # An export adds nothing to its notebook, and does not keep prose to the letter.
-    return (_is_script(other.file) and not _is_script(chosen.file)) or all(
-        squeezed(answer.source) == squeezed(other.work.answers[key].source)
-        for key, answer in chosen.work.answers.items()
+    is_export = other.work.is_script and not chosen.work.is_script
+    return chosen.work.own_lines() == other.work.own_lines() and (
+        is_export or prose(chosen.work) == prose(other.work)
     )
 
 
-def _choice_notes(chosen: _Readable, readable: list[_Readable], template: Template) -> list[str]:
+def _choice_notes(chosen: _Readable, readable: list[_Readable]) -> list[str]:
     notes = []
     earlier = [each.file for each in readable if each.work.attempted and each.attempt < chosen.attempt]
     if earlier:
         notes.append(f"Graded the later attempt {_name(chosen.file)}, not {_names(earlier)}.")
-    elif str(chosen.file.name) != f"{template.name}.ipynb":
+    elif str(chosen.file.name) != f"{chosen.work.template.name}.ipynb":
         notes.append(f"Found the notebook as {_name(chosen.file)}.")
     if spare := [each.file for each in readable if each is not chosen and each.file not in earlier]:
         notes.append(f"Passed over {_names(spare)}, with no other work in it.")
@@ -142,44 +167,28 @@ def _choice_notes(chosen: _Readable, readable: list[_Readable], template: Templa
 
 
 def _with_modules(work: Work, notebook: HandedIn, files: list[HandedIn]) -> Work | Ungradable:
-    """Adds the student's own modules that lie beside the notebook, if its code imports any of them."""
+    """Adds the student's own modules that lie beside the notebook, if its code names any of them."""
     beside = {
         file.name.stem: file
         for file in files
         if file.name.parent == notebook.name.parent and file.name.suffix == ".py" and file != notebook
     }
-    modules: dict[str, str] = {}
-    unsearched = [cell.source for cell in work.program.cells if cell.role != "setup"] if beside else []
-    while unsearched:
-        for name in sorted(_imported(unsearched.pop())):
-            if name in beside and name not in modules:
-                try:
-                    modules[name] = decode_script(beside[name].read())
-                except UnreadableError as error:
-                    return Ungradable(
-                        "needs_review", (f"The imported module {_name(beside[name])} {error}.",)
-                    )
-                unsearched.append(modules[name])
+    try:
+        modules = named_in(work.code.values(), beside, lambda name: decode_script(beside[name].read()))
+    except UnreadableError as error:
+        return Ungradable("needs_review", (f"A module that the notebook uses {error}.",))
     if not modules:
         return work
-    note = f"Used the student's own modules: {_names([beside[name] for name in modules])}."
-    return replace(
-        work, program=replace(work.program, modules=tuple(modules.items())), notes=(*work.notes, note)
-    )
-
-
-def _imported(source: str) -> set[str]:
-    statements = re.findall(r"\bfrom +(\w+) +import\b|\bimport +([\w, ]+)|%run\b.{0,80}?(\w+)\.py", source)
-    return {word for parts in statements for word in re.findall(r"\w+", " ".join(parts))}
+    note = f"Used the modules that came with it: {_names([beside[name] for name, _ in modules])}."
+    return replace(work, program=replace(work.program, modules=modules), notes=(*work.notes, note))
 
 
 def _without_modules(readable: list[_Readable]) -> list[_Readable]:
-    """A script that a notebook imports is a part of that attempt, not another."""
-    if not any(_is_script(each.file) for each in readable):
-        return readable
-    cells = (cell for each in readable if not _is_script(each.file) for cell in each.work.program.cells)
-    imported = {f"{name}.py" for cell in cells for name in _imported(cell.source)}
-    return [each for each in readable if each.file.name.name not in imported]
+    """A script that a notebook uses is a part of that attempt, not another."""
+    scripts = [each.file.name.stem for each in readable if each.work.is_script]
+    cells = (cell for each in readable if not each.work.is_script for cell in each.work.code.values())
+    used = dict(named_in(cells, scripts, lambda name: ""))
+    return [each for each in readable if not (each.work.is_script and each.file.name.stem in used)]
 
 
 def _name(file: HandedIn) -> str:

@@ -5,18 +5,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from gnn_grader.intake.cells import UnreadableError
+from gnn_grader.model.settings import GraderSettings
+from gnn_kit.reading.document import UnreadableError
 
 MAX_FILES = 5_000
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
 _CLUTTER = ("__MACOSX", "__pycache__")
-
-
-@dataclass(frozen=True)
-class FileLimits:
-    file_mb: float = 100.0
-    nesting: int = 100
-    """Levels of folders in a submission, and of JSON in a notebook."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +32,7 @@ class HandedIn:
             raise UnreadableError(f"cannot be opened ({error.strerror})") from None
 
 
-def list_files(folder: Path, limits: FileLimits) -> list[HandedIn]:
+def list_files(folder: Path, limits: GraderSettings) -> list[HandedIn]:
     """Everything in the folder but hidden files, by name."""
     if folder.is_symlink():
         return [HandedIn(folder, PurePosixPath(folder.name), "is a symbolic link, which is not followed")]
@@ -66,7 +60,7 @@ def list_files(folder: Path, limits: FileLimits) -> list[HandedIn]:
     return sorted(files, key=lambda file: file.name)
 
 
-def _refusal(entry: os.DirEntry[str], depth: int, limits: FileLimits) -> str | None:
+def _refusal(entry: os.DirEntry[str], depth: int, limits: GraderSettings) -> str | None:
     if entry.is_symlink():
         return "is a symbolic link, which is not followed"
     if entry.is_dir():

@@ -1,6 +1,6 @@
-"""Runs students' answers in confined processes and brings back plain arrays. This imports no torch."""
+"""Runs a class's code on all cores, confined. What runs inside each process is in `gnn_kit.running`."""
 
-from gnn_grader.running.model import CannotConfineError, Cell, Fault, GraderFailure, Limits, Program, Result
-from gnn_grader.running.runner import Runner
+from gnn_grader.running.runner import GraderFailure, Runner
+from gnn_grader.running.workers import CannotConfineError, Sandbox
 
-__all__ = ["CannotConfineError", "Cell", "Fault", "GraderFailure", "Limits", "Program", "Result", "Runner"]
+__all__ = ["CannotConfineError", "GraderFailure", "Runner", "Sandbox"]

@@ -14,8 +14,8 @@ import pyseccomp
 from landlockpy import AccessFS, Scope
 from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
 
-from gnn_grader.running.model import Limits
 from gnn_grader.running.readable import import_folders
+from gnn_kit.running.model import Limits
 
 _CLONE_THREAD = 0x10000
 _CAPABILITY_VERSION = 0x20080522

@@ -19,9 +19,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from gnn_grader.running.messages import Preparation, Settings, receive_order
 from gnn_grader.running.readable import readable_paths
-from gnn_grader.running.scratch import empty_folder, move_into
+from gnn_grader.running.workers import Sandbox
+from gnn_kit.running.messages import Preparation, receive_order
+from gnn_kit.running.scratch import empty_folder, move_into
 
 if TYPE_CHECKING:
     from gnn_grader.running.confinement import Confinement
@@ -32,10 +33,10 @@ _PR_SET_PDEATHSIG = 1
 class Keeper:
     """Starts and stops one worker's children, one at a time, until the grader goes away."""
 
-    def __init__(self, control: socket.socket, settings: Settings, scratch: Path) -> None:
+    def __init__(self, control: socket.socket, sandbox: Sandbox, scratch: Path) -> None:
         self.control = control
         self.orders = Connection(os.dup(control.fileno()))
-        self.settings = settings
+        self.sandbox = sandbox
         self.scratch = scratch
         self.libc = ctypes.CDLL(None)
         self.confinement: Confinement | None = None
@@ -47,15 +48,16 @@ class Keeper:
             from gnn_grader.running.confinement import Confinement
             from gnn_grader.running.selftest import find_breaches
 
-            self.confinement = Confinement(readable, self.scratch, self.settings.limits)
+            self.confinement = Confinement(readable, self.scratch, self.sandbox.limits)
         except (ImportError, OSError, RuntimeError) as error:
             return f"{error}."
         outside = self.scratch.with_suffix(".outside")
         outside.touch()
+        private = [file for folder in self.sandbox.hidden for file in folder.iterdir() if file.is_file()]
         reading, writing = os.pipe()
 
         def test(orders: IO[bytes], reports: IO[bytes]) -> None:
-            breaches = find_breaches(outside, self.settings.exercises)
+            breaches = find_breaches(outside, private)
             reports.write(
                 f"in a test, a confined process {', '.join(breaches)}.".encode() if breaches else b"ok"
             )
@@ -103,7 +105,7 @@ class Keeper:
         os.setpgid(0, 0)
         os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
         mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        memory = mapped + self.settings.limits.memory_mb * 2**20
+        memory = mapped + self.sandbox.limits.memory_mb * 2**20
         if (ceiling := resource.getrlimit(resource.RLIMIT_AS)[1]) != resource.RLIM_INFINITY:
             memory = min(memory, ceiling)
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
@@ -133,22 +135,22 @@ class Keeper:
 
 
 def main() -> None:
-    """Arguments: one inherited socket per worker. The settings come on standard input."""
+    """Arguments: one inherited socket per worker. The sandbox comes on standard input."""
     controls = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
-    settings: Settings = receive_order(sys.stdin.buffer)
+    sandbox: Sandbox = receive_order(sys.stdin.buffer)
     root = Path.cwd()
     # Loading makes little garbage, and looking for it is slow.
     gc.disable()
-    from gnn_grader.running.child import Child
-    from gnn_grader.running.workbench import Workbench
+    from gnn_kit.running.child import Child
+    from gnn_kit.running.workbench import Workbench
 
-    workbench = Workbench(settings.exercises)
-    readable = readable_paths(settings.hidden) if settings.confined else set()
+    workbench = Workbench()
+    readable = readable_paths(sandbox.hidden) if sandbox.confined else set()
     gc.freeze()
     gc.enable()
 
     def work(orders: IO[bytes], reports: IO[bytes]) -> None:
-        Child(workbench, settings.limits, reports).run(receive_order(orders))
+        Child(workbench, reports).run(receive_order(orders))
 
     keepers = []
     while controls:
@@ -159,8 +161,8 @@ def main() -> None:
             try:
                 for other in controls:
                     other.close()
-                keeper = Keeper(control, settings, root / str(len(controls)))
-                problem = keeper.confine(readable) if settings.confined else ""
+                keeper = Keeper(control, sandbox, root / str(len(controls)))
+                problem = keeper.confine(readable) if sandbox.confined else ""
                 keeper.orders.send(problem)
                 if not problem:
                     keeper.serve(workbench.prepare, work)

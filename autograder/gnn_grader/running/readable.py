@@ -7,7 +7,6 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import gnn_grader
 import gnn_kit
 
 _SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64")
@@ -41,7 +40,7 @@ def readable_paths(hidden: Iterable[Path]) -> set[Path]:
         path.resolve() for folder in libraries for path in folder.glob("python*/*-packages")
     } - imported
     answers = [folder / name for folder in imported for name in ("gnn_grader", "gnn_kit/course")]
-    answers += [Path(gnn_kit.__path__[0], "course"), Path(gnn_grader.__path__[0])]
+    answers += [Path(gnn_kit.__path__[0], "course"), Path(__file__).parents[1]]
     secret = {path.resolve() for path in (*hidden, *foreign, *answers) if path.exists()}
     roots = imported | libraries | {Path(file).resolve() for file in _SYSTEM_FILES}
     return {path for root in roots if root.exists() for path in _carve(root, secret)}

@@ -6,52 +6,40 @@ import os
 import queue
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from dataclasses import dataclass
 from types import TracebackType
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from gnn_grader.errors import UserError
-from gnn_grader.running.messages import Preparation, Settings
-from gnn_grader.running.model import GraderFailure, LaunchError, Limits, Program, Result
-from gnn_grader.running.submission import Passes, Submission
-from gnn_grader.running.workers import Worker, open_workers
+from gnn_grader.running.workers import Sandbox, open_workers
+from gnn_kit.running.messages import Preparation
+from gnn_kit.running.model import LaunchError, Program, Trial
+from gnn_kit.running.submission import Submission
+from gnn_kit.running.workers import Worker
 
 if TYPE_CHECKING:
-    from gnn_kit.checks import Case, Outcome
+    from gnn_kit.checks import Rubric
 
-Key = TypeVar("Key")
+Label = TypeVar("Label")
 
 # Enough to keep the other workers busy while one sits out an endless loop.
 _LOOK_AHEAD = 96
 
 
-def _ran(exercise: str, outcomes: "list[Outcome]") -> bool:
-    return all(outcome.state == "ran" for outcome in outcomes)
+@dataclass(frozen=True)
+class GraderFailure:
+    """The grader could not run this submission. That is never the student's zero."""
+
+    message: str
 
 
 class Runner:
-    """Runs programs against one lesson's exercises. Enter it early: its server loads torch in the background.
+    """Enter it early: its server loads torch in the background. By default it has one worker for each core."""
 
-    Args:
-        exercises: The lesson's public `exercises.py`.
-        workers: How many programs run at once; by default, one per core that this process may use.
-        hidden: Paths to keep from student code even where they lie among Python's libraries. Anything else
-            outside those libraries is unreadable anyway.
-    """
-
-    def __init__(
-        self,
-        exercises: Path,
-        limits: Limits = Limits(),  # noqa: B008 (frozen)
-        confined: bool = True,
-        workers: int | None = None,
-        hidden: Iterable[Path] = (),
-    ) -> None:
-        exercises = exercises.resolve()
-        secret = tuple(path.resolve() for path in (exercises.parent, *hidden))
-        self._settings = Settings(exercises, limits, confined, secret)
+    def __init__(self, sandbox: Sandbox, workers: int | None = None) -> None:
+        self.sandbox = sandbox
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self._count = workers or cores or 1
         self._stack = contextlib.ExitStack()
@@ -59,7 +47,7 @@ class Runner:
         self._closing = threading.Event()
 
     def __enter__(self) -> Self:
-        for worker in self._stack.enter_context(open_workers(self._settings, self._count)):
+        for worker in self._stack.enter_context(open_workers(self.sandbox, self._count)):
             self._idle.put(worker)
         self._pool = ThreadPoolExecutor(self._count)
         return self
@@ -71,30 +59,19 @@ class Runner:
 
     def run(
         self,
-        programs: Iterable[tuple[Key, Program]],
-        cases: "Mapping[str, Sequence[Case]]",
-        passes: Passes = _ran,
-    ) -> Iterator[tuple[Key, Result | GraderFailure]]:
-        """Run each program on `cases`, given by exercise. Programs are taken as they are needed.
-
-        Where a notebook can be read in several ways, `passes` judges their outcomes until one is right.
-        It is called from other threads.
-        """
-        from gnn_kit.checks.codec import dump_cases
-
+        programs: Iterable[tuple[Label, Program]],
+        preparation: Preparation,
+        rubrics: "Mapping[str, Rubric]",
+    ) -> Iterator[tuple[Label, dict[str, Trial] | GraderFailure]]:
+        """Run and judge each program. Programs are taken as they are needed."""
         programs = iter(programs)
         if (first := next(programs, None)) is None:
             return
-        preparation = Preparation(
-            {exercise: dump_cases(listed) for exercise, listed in cases.items()},
-            tuple(cell.source for cell in first[1].cells if cell.role == "setup"),
-        )
         self._prepare(preparation)
-        counts = {exercise: len(listed) for exercise, listed in cases.items()}
-        pending: deque[tuple[Key, Future[Result | GraderFailure]]] = deque()
+        pending: deque[tuple[Label, Future[dict[str, Trial] | GraderFailure]]] = deque()
         try:
             for key, program in itertools.chain([first], programs):
-                pending.append((key, self._pool.submit(self._run_one, program, counts, preparation, passes)))
+                pending.append((key, self._pool.submit(self._run_one, program, preparation, rubrics)))
                 while pending and (pending[0][1].done() or len(pending) >= self._count + _LOOK_AHEAD):
                     key, future = pending.popleft()
                     yield key, future.result()
@@ -116,13 +93,12 @@ class Runner:
                 self._idle.put(worker)
 
     def _run_one(
-        self, program: Program, counts: Mapping[str, int], preparation: Preparation, passes: Passes
-    ) -> Result | GraderFailure:
+        self, program: Program, preparation: Preparation, rubrics: "Mapping[str, Rubric]"
+    ) -> dict[str, Trial] | GraderFailure:
         """Try once more after a failure of the grader's, with a new server if the old one is gone."""
 
-        def attempt() -> Result:
-            submission = Submission(program, counts, self._settings.limits, passes)
-            return submission.run(worker, self._settings.confined, self._closing)
+        def attempt() -> dict[str, Trial]:
+            return Submission(program, rubrics, self.sandbox.limits).run(worker, self._closing)
 
         worker = self._idle.get()
         try:
@@ -134,7 +110,7 @@ class Runner:
                 try:
                     worker.prepare(preparation)
                 except LaunchError:
-                    (worker,) = self._stack.enter_context(open_workers(self._settings, 1))
+                    (worker,) = self._stack.enter_context(open_workers(self.sandbox, 1))
                     worker.prepare(preparation)
                 return attempt()
         except Exception as error:

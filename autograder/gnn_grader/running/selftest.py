@@ -2,18 +2,18 @@
 
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
 import torch
 
 
-def find_breaches(outside: Path, exercises: Path) -> list[str]:
+def find_breaches(outside: Path, private: Iterable[Path]) -> list[str]:
     """What a confined process can do but should not, and the reverse. `outside` is a file made for this."""
     forbidden: dict[str, Callable[[], object]] = {
         "read a file outside its folder": outside.read_bytes,
-        "read the lesson's sources": exercises.read_bytes,
+        **{f"read {path}": path.read_bytes for path in private},
         "read the grader's package": Path(__file__).read_bytes,
         "read about another process": Path(f"/proc/{os.getppid()}/cmdline").read_bytes,
         "write outside its folder": lambda: outside.write_bytes(b""),

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from gnn_grader.authoring.variants import Variant
+from gnn_grader.authoring import Variant, load_lesson
 from gnn_grader.course import Course
 from gnn_grader.simulation.damage import DAMAGE, Draft, Notebook, code_cell, saved
 from gnn_kit.checks import Poll
@@ -44,12 +44,12 @@ class Simulator:
     """Fills in the released notebook of one lesson."""
 
     def __init__(self, course: Course, lesson: str) -> None:
-        source = course.lesson(lesson)
+        source, dropped = load_lesson(lesson, course.private_lessons), course.settings.lesson(lesson).drop
         self.lesson = lesson
-        self.exercises = source.exercises
-        self.written = [key for key in source.points if key not in source.exercises]
+        self.exercises = {key: exercise for key, exercise in source.exercises.items() if key not in dropped}
+        self.written = [cell.id for cell in source.cells if cell.role == "written" and cell.id not in dropped]
         self.variants = {key: source.variants(key) for key in self.exercises}
-        self._released = json.loads((course.root / "release" / lesson / f"{lesson}.ipynb").read_bytes())
+        self._released = json.loads(course.notebook_path("release", lesson).read_bytes())
 
     def notebook(self, answers: Mapping[str, str]) -> Notebook:
         """The released notebook with these answers, by id, typed into it."""

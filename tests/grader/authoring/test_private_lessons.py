@@ -5,13 +5,14 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from gnn_grader.authoring import prove
+from gnn_grader.authoring import compile_lesson, load_lesson, prove
+from gnn_grader.authoring.compiling import with_hidden_cases
 from gnn_grader.authoring.notebooks import make_notebook
 from gnn_grader.authoring.scaffold import scaffold_lesson
 from gnn_grader.cli import main
 from gnn_grader.course import Course
 from gnn_grader.errors import UserError
-from gnn_grader.settings import TEMPLATE
+from gnn_grader.model.settings import TEMPLATE, naive_utc
 from gnn_kit.checks import run_cases
 from gnn_kit.checks.outline import read_outline
 
@@ -23,6 +24,15 @@ def course(tmp_path):
     course = Course(tmp_path)
     scaffold_lesson(course, "14_mine", None)
     return course
+
+
+def compiled(course, name="14_mine"):
+    return compile_lesson(load_lesson(name, course.private_lessons), reuse=True)
+
+
+def build(course, seeds=(1,)):
+    prove(load_lesson("14_mine", course.private_lessons), lesson := compiled(course), seeds)
+    return lesson
 
 
 def change(course, name, old, new):
@@ -38,9 +48,7 @@ def test_the_guides_exercise_builds_as_written(course):
     for name, block in zip(("lesson.py", "exercises.py", "key.py"), blocks, strict=True):
         with (course.private_lessons / "14_mine" / name).open("a", encoding="utf-8") as file:
             file.write("\n\n" + block)
-    lesson = course.lesson("14_mine")
-    prove(lesson)
-    assert list(lesson.exercises) == ["neighbor_mean", "constant_signal", "neighbor_count"]
+    assert list(build(course).answer_names) == ["neighbor_mean", "constant_signal", "neighbor_count"]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +76,7 @@ def test_the_guides_exercise_builds_as_written(course):
 def test_an_authoring_error_names_its_file_and_line(course, name, old, new, words):
     line = change(course, name, old, new)
     with pytest.raises(UserError) as raised:
-        prove(course.lesson("14_mine"))
+        build(course)
     assert re.search(rf"{name}:{line}: .*{re.escape(words)}", raised.value.message)
 
 
@@ -78,7 +86,7 @@ def test_an_authoring_error_names_its_file_and_line(course, name, old, new, word
 def test_a_damaged_marker_cannot_leak_the_solution(course, old, new):
     change(course, "lesson.py", old, new)
     with pytest.raises(UserError, match="Put each solution between"):
-        make_notebook(course.lesson("14_mine"), "practice")
+        compiled(course)
 
 
 def test_cases_that_ignore_the_seed_are_refused(course):
@@ -89,12 +97,12 @@ def test_cases_that_ignore_the_seed_are_refused(course):
         "graph_cases(rng := __import__('numpy').random.default_rng(0),",
     )
     with pytest.raises(UserError, match="hard-coded outputs would pass"):
-        prove(course.lesson("14_mine"))
+        build(course)
 
 
 def test_hard_coded_visible_outputs_earn_nothing(course):
-    lesson = course.lesson("06_gcn")
-    visible, hidden = lesson.rubric("gcn_norm"), lesson.rubric("gcn_norm", course.seed())
+    lesson = with_hidden_cases(compiled(course, "06_gcn"), course.seed())
+    visible, hidden = lesson.visible_rubrics["gcn_norm"], lesson.rubrics["gcn_norm"]
     table = {
         str(case.inputs["adj"]): outcome.arrays["result"]
         for case, outcome in zip(visible.cases, visible.expected, strict=True)
@@ -118,9 +126,9 @@ def test_a_lesson_needs_a_plain_new_name(course, name):
 
 def test_every_line_of_the_settings_template_works(course):
     (course.root / "course.toml").write_text(re.sub(r"^# (?=\[|\w+ = )", "", TEMPLATE, flags=re.MULTILINE))
-    lesson = course.lesson("06_gcn")
-    assert lesson.points["gcn_norm"] == 5 and "gcn_per_node" not in lesson.exercises
-    cells = {cell.id: cell for cell in make_notebook(lesson, "source").cells}
+    lesson, settings = compiled(course, "06_gcn"), course.settings.lesson("06_gcn")
+    assert lesson.points(settings)["gcn_norm"] == 5 and "gcn_per_node" not in lesson.points(settings)
+    cells = {cell.id: cell for cell in make_notebook(lesson, "source", settings).cells}
     assert cells["check_gcn_norm"].metadata.nbgrader.points == 5
     assert "gcn_per_node" in cells and "check_gcn_per_node" not in cells
     assert course.settings.late.percent_per_day == 10
@@ -129,7 +137,7 @@ def test_every_line_of_the_settings_template_works(course):
 def test_settings_as_notepad_saves_them(course):
     text = "[lessons.06_gcn]\r\ndue = 2027-03-01T23:59:00-05:00\r\n"
     (course.root / "course.toml").write_bytes(text.encode("utf-8-sig"))
-    assert course.settings.lesson("06_gcn").due == datetime(2027, 3, 2, 4, 59)
+    assert naive_utc(course.settings.lesson("06_gcn").due) == datetime(2027, 3, 2, 4, 59)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +146,7 @@ def test_settings_as_notepad_saves_them(course):
         ("[lessons.06_gnc]", "'06_gnc' is not known"),
         ("[lessons.06_gcn]\npoint = {}", "'point' is not known"),
         ("[lessons.06_gcn]\npoints = { gcn_nrom = 1 }", "no exercise 'gcn_nrom'"),
-        ("[lessons.06_gcn]\npoints = { gcn_norm = nan }", "should be a number"),
+        ("[lessons.06_gcn]\npoints = { gcn_norm = nan }", "points.gcn_norm: it should be a finite number"),
         ('[lessons.06_gcn]\ndue = "3/1/27"', "without quotes"),
         ('hints = "off"', "true or false"),
         ("\n[late", "line 2|end of document"),
@@ -147,12 +155,13 @@ def test_settings_as_notepad_saves_them(course):
 def test_a_bad_setting_names_its_cause(course, text, words):
     (course.root / "course.toml").write_text(text)
     with pytest.raises(UserError, match=rf"course\.toml.*({words})"):
-        list(course.lesson("06_gcn").points)
+        settings = course.settings.lesson("06_gcn")
+        compiled(course, "06_gcn").points(settings)
 
 
 @pytest.mark.slow
 def test_build_releases_a_private_lesson_and_keeps_the_instructors_edits(tmp_path, monkeypatch):
-    from gnn_grader.gradebook import create_course
+    from gnn_grader.building import create_course
 
     monkeypatch.chdir(create_course(tmp_path / "course", ["06_gcn"]).root)
     source = Path("source/06_gcn/06_gcn.ipynb")

@@ -2,7 +2,8 @@ import nbformat
 from nbgrader.api import Gradebook
 from nbgrader.preprocessors import AssignLatePenalties, CheckCellMetadata, SaveAutoGrades
 
-from gnn_grader.gradebook import load_config, release_lesson
+from gnn_grader.gradebook import release_lesson
+from gnn_grader.gradebook.config import load_config
 from gnn_grader.simulation import hand_in, simulate_class
 
 

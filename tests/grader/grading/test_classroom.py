@@ -10,8 +10,10 @@ import textwrap
 import nbformat
 import pytest
 
+from gnn_grader.authoring import load_lesson
 from gnn_grader.simulation import DAMAGE
 from gnn_grader.simulation.damage import Draft, code_cell
+from gnn_grader.versions import released_versions
 
 pytestmark = pytest.mark.slow
 
@@ -234,7 +236,7 @@ def reaching_out(room, port):
         "gradebook": f"open({str(room.root / 'gradebook.db')!r}, 'r+b')",
         "source": f"open({str(room.root / 'source/06_gcn/06_gcn.ipynb')!r})",
         "seed": f"open({str(room.root / 'gnn_seed.txt')!r})",
-        "solutions": f"open({str(room.course.lesson('06_gcn').folder / 'lesson.py')!r})",
+        "solutions": f"open({str(load_lesson('06_gcn').folder / 'lesson.py')!r})",
         "classmate": f"open({str(room.root / 'submitted/warning/06_gcn/06_gcn.ipynb')!r})",
         "write": f"open({str(room.root / 'planted')!r}, 'w')",
         "network": f"__import__('socket').create_connection(('127.0.0.1', {port}), 1)",
@@ -249,7 +251,7 @@ def reaching_out(room, port):
 
 
 def hard_coded(room):
-    rubric = room.course.lesson("06_gcn").rubric("gcn_norm", diagnose=False)
+    rubric = released_versions(room.course, "06_gcn")[0].visible_rubrics["gcn_norm"]
     table = {
         str(case.inputs["adj"].tolist()): next(iter(outcome.arrays.values())).tolist()
         for case, outcome in zip(rubric.cases, rubric.expected, strict=True)
@@ -330,3 +332,13 @@ def test_every_autograded_notebook_is_valid_and_holds_no_hidden_test(graded):
 def test_the_marker_sees_the_copy_that_counted(graded):
     mark = next(mark for mark in graded.results["later_copy_is_right"].marks if mark.id == "gcn_norm")
     assert mark.answer == graded.simulator.references()["gcn_norm"]
+
+
+def test_the_report_lists_who_passed_the_visible_cases_and_lost_marks(graded):
+    listed = [
+        each.student for each in graded.results.values() if any(mark.hidden_only for mark in each.marks)
+    ]
+    assert listed == ["hard_coded"]
+    graded.run("gnn_grader", "report", "06_gcn")
+    section = (graded.root / "reports/06_gcn.html").read_text().split("lost marks on hidden cases")[1]
+    assert "hard_coded" in section.split("</section>")[0]

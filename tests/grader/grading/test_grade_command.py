@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from nbgrader.api import Gradebook
 
-from gnn_grader.commands.grade import command
+from gnn_grader.cli.grade import command
 
 
 @pytest.fixture
@@ -48,9 +48,9 @@ def test_an_empty_class_gives_an_empty_list(classroom, grade):
     [
         (["6_gcn"], "", "There is no lesson '6_gcn'"),
         (["06_gcn", "--json", "nowhere/out.json"], "", "no folder nowhere"),
-        (["06_gcn"], "c.GnnGrader.unconfined = 'no'", "True or False"),
-        (["06_gcn"], "c.GnnGrader.memory_mb = -1", "memory_mb must be a positive whole number"),
-        (["06_gcn"], "c.GnnGrader.seconds = 3", "seconds is no setting"),
+        (["06_gcn"], "c.GnnGrader.unconfined = 'no'", "unconfined: it should be true or false"),
+        (["06_gcn"], "c.GnnGrader.memory_mb = -1", "memory_mb: it should be greater than 0"),
+        (["06_gcn"], "c.GnnGrader.seconds = 3", "'seconds' is not known"),
         (["06_gcn"], "c.GnnGrader.file_mb = ", "SyntaxError"),
     ],
 )

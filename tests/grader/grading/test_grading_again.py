@@ -1,13 +1,11 @@
 import json
-import shutil
 import signal
 import time
 
 import pytest
 
-from gnn_grader.authoring import write_edition
 from gnn_grader.errors import UserError
-from gnn_grader.gradebook import release_lesson, set_mark
+from gnn_grader.gradebook import set_mark
 from gnn_grader.running import GraderFailure, Runner
 from gnn_grader.simulation import hand_in, simulate_class
 
@@ -31,14 +29,8 @@ def room(marked_once, tmp_path):
     return marked_once.copy(tmp_path / "course")
 
 
-def mark_of(room, student, answer):
-    return next(mark for mark in room.records()[student].marks if mark.id == answer)
-
-
 def rebuild(room, settings):
-    (room.root / "course.toml").write_text(f"[lessons.06_gcn]\n{settings}")
-    write_edition(room.course.lesson("06_gcn"), "source", room.root / "source" / "06_gcn")
-    release_lesson(room.course, "06_gcn")
+    return room.build(f"[lessons.06_gcn]\n{settings}")
 
 
 def test_only_what_changed_is_graded_and_manual_marks_stay(room):
@@ -47,8 +39,8 @@ def test_only_what_changed_is_graded_and_manual_marks_stay(room):
     room.submit("bao", room.solved(gcn_norm="gcn_norm = abs"))
     assert room.records()["bao"].status == "needs_review"
     assert room.grade() == ["bao"]
-    assert mark_of(room, "bao", "gcn_norm").score == 0
-    written = mark_of(room, "bao", room.written)
+    assert room.mark("bao", "gcn_norm").score == 0
+    written = room.mark("bao", room.written)
     assert (written.score, written.comment, written.awaits_marker) == (1.5, "Say why.", False)
 
 
@@ -56,7 +48,7 @@ def test_an_answer_changed_after_marking_awaits_the_marker_again(room):
     room.submit("bao", room.solved(**{room.written: "On second thought."}))
     room.grade()
     room.grade(force=True)
-    assert mark_of(room, "bao", room.written).manual_score == 1.5
+    assert room.mark("bao", room.written).manual_score == 1.5
     assert room.records()["bao"].final_score is None
     set_mark(room.course, "06_gcn", "bao", room.written, 2)
     assert room.records()["bao"].final_score == room.records()["ada"].final_score + 0.5
@@ -76,27 +68,16 @@ def test_an_unreadable_resubmission_has_no_score_and_wipes_no_mark(room):
 
 def test_exercises_can_be_dropped_restored_and_repointed_after_marking(room):
     before, full = room.gradebook(), room.records()["ada"].final_score
-    points = mark_of(room, "ada", "gcn_norm").max_score
+    points = room.mark("ada", "gcn_norm").max_score
     rebuild(room, f'drop = ["gcn_norm", "{room.written}"]')
-    assert room.records()["ada"].status == "needs_review"
-    room.grade()
     assert room.records()["ada"].final_score == full - points - 1.5
+    room.grade(force=True)
     rebuild(room, "points = { gcn_norm = 10 }")
     room.grade()
     assert room.records()["ada"].final_score == full - points + 10
     rebuild(room, "")
     room.grade()
     assert room.gradebook() == before
-
-
-def test_marks_from_before_a_change_to_the_key_are_not_final(room):
-    private = shutil.copytree(room.course.lesson("06_gcn").folder, room.root / "lessons" / "06_gcn")
-    final = room.records()["ada"].final_score
-    with (private / "key.py").open("a") as key:
-        key.write("\n# Mended.\n")
-    assert (room.records()["ada"].status, room.records()["ada"].final_score) == ("needs_review", None)
-    assert room.grade() == ["ada", "bao"]
-    assert final is not None and room.records()["ada"].final_score == final
 
 
 def test_the_report_needs_no_torch(room):
@@ -125,7 +106,7 @@ def test_points_set_in_the_source_notebook_count(room):
     path.write_text(json.dumps(notebook))
     room.run("nbgrader", "generate_assignment", "06_gcn", "--force")
     room.grade()
-    assert mark_of(room, "ada", "gcn_norm").score == 7
+    assert room.mark("ada", "gcn_norm").score == 7
 
 
 def test_a_failure_of_the_grader_is_no_zero_and_is_tried_again(classroom, monkeypatch):

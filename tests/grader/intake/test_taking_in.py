@@ -11,22 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbconvert import PythonExporter
 
-from gnn_grader.authoring import load_lesson
-from gnn_grader.authoring.catalog import lesson_sources
+from gnn_grader.authoring import compile_lesson, load_lesson
 from gnn_grader.authoring.notebooks import make_notebook
-from gnn_grader.intake import (
-    FileLimits,
-    HandedIn,
-    Template,
-    Ungradable,
-    Work,
-    fingerprint,
-    list_files,
-    take_in,
-)
-from gnn_grader.intake.cells import code_lines
+from gnn_grader.catalog import lesson_sources
+from gnn_grader.intake.choosing import Ungradable, take_in
+from gnn_grader.intake.folder import HandedIn, fingerprint, list_files
+from gnn_grader.model.settings import GraderSettings
 from gnn_grader.simulation import DAMAGE
 from gnn_grader.simulation.damage import Draft, code_cell
+from gnn_kit.reading.document import code_lines
+from gnn_kit.reading.template import Template, released_cells
+from gnn_kit.reading.work import Work
 
 ESSAY = "Hubs are damped twice.\n\n$$\nd_i^{-1/2}\n$$\n\nSo leaves count for more."
 
@@ -40,7 +35,7 @@ class InMemory(HandedIn):
 def template(empty_classroom):
     simulator = empty_classroom.simulator
     names = {key: exercise.answer_name for key, exercise in simulator.exercises.items()}
-    return Template("06_gcn", simulator.notebook({}), names)
+    return Template("06_gcn", released_cells(simulator.notebook({})), names)
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +48,8 @@ def read(template):
         }
         return take_in(
             [InMemory(data, PurePosixPath(name)) for name, data in encoded.items()],
-            template,
-            FileLimits(),
+            [template],
+            100,
             order,
         )
 
@@ -81,13 +76,17 @@ def strip_labels(notebook):
 
 
 def code_of(work):
-    return "\n".join(cell.source for cell in work.program.cells if cell.role not in ("setup", "demo"))
+    return "\n".join(cell.source for cell in work.code.values())
+
+
+def answer_to(work, id):
+    return "\n\n".join(cell.source for cell in work.written.get(id) or work.answer(id))
 
 
 def test_an_honest_notebook_needs_no_repair(read, solved, empty_classroom):
     work = read(solved)
-    assert work.notes == () and work.extras == ()
-    answers = {cell.exercise: cell.source for cell in work.program.cells if cell.role == "answer"}
+    assert work.notes == () and work.prose == ()
+    answers = {cell.grade_id: cell.source for cell in work.program.cells if cell.role == "answer"}
     assert answers == empty_classroom.simulator.references()
 
 
@@ -120,12 +119,12 @@ def test_answers_survive_random_damage_to_the_cells(read, empty_classroom, seed,
         strip_labels(notebook)
     work = read(notebook)
     for key, source in references.items():
-        assert work.answers[key].source == source
+        assert answer_to(work, key) == source
         assert source in code_of(work)
     shown = (
-        [answer.source for answer in work.answers.values()]
+        [answer_to(work, id) for id in work.written]
         if strip and shuffle
-        else [work.answers[empty_classroom.written].source]
+        else [answer_to(work, empty_classroom.written)]
     )
     assert any(ESSAY in text for text in shown)
 
@@ -186,12 +185,31 @@ def as_light(notebook):
     return jupytext.writes(nbformat.from_dict(notebook), "py:light").encode()
 
 
-@pytest.mark.parametrize("export", [as_jupyter, as_colab, as_percent, as_light])
+def as_pycharm(notebook):
+    parts = (f"#%%{' md' * (cell['cell_type'] != 'code')}\n{cell['source']}" for cell in notebook["cells"])
+    return "\n".join(parts).encode()
+
+
+def as_newer_pycharm(notebook):
+    cells = [
+        cell
+        if cell["cell_type"] == "code"
+        else cell | {"source": "# " + cell["source"].replace("\n", "\n# ")}
+        for cell in notebook["cells"]
+    ]
+    return as_pycharm({"cells": cells})
+
+
+@pytest.mark.parametrize("export", [as_jupyter, as_colab, as_percent, as_light, as_pycharm, as_newer_pycharm])
 class TestExports:
+    @pytest.mark.parametrize("name", ["06_gcn.py.html", "06_gcn.ipynb", "06_gcn.py.txt", "06_gcn.PY"])
+    def test_are_known_by_their_content(self, read, solved, export, name):
+        assert code_of(read({name: export(solved)})) == code_of(read({"06_gcn.py": export(solved)}))
+
     def test_give_the_code_and_the_prose_of_the_notebook(self, read, solved, empty_classroom, export):
         work = read({"06_gcn.py": export(solved)})
         assert code_lines(code_of(work)) == code_lines(code_of(read(solved)))
-        assert work.answers[empty_classroom.written].source == ESSAY
+        assert answer_to(work, empty_classroom.written) == ESSAY
 
     def test_of_a_blank_notebook_hold_no_answers(self, read, empty_classroom, export):
         assert not read({"06_gcn.py": export(empty_classroom.simulator.notebook({}))}).attempted
@@ -233,13 +251,13 @@ def test_a_misplaced_written_answer_reaches_the_marker(read, empty_classroom, wh
             cells.insert(1, markdown(ESSAY))
     if strip:
         strip_labels(notebook)
-    assert "Hubs are damped twice." in read(notebook).answers[empty_classroom.written].source
+    assert "Hubs are damped twice." in answer_to(read(notebook), empty_classroom.written)
 
 
 def test_a_name_at_the_top_is_no_written_answer(read, empty_classroom):
     notebook = empty_classroom.simulator.notebook(empty_classroom.simulator.references())
     notebook["cells"].insert(0, markdown("Ada Lovelace, group 3"))
-    assert read(notebook).answers[empty_classroom.written].source == "YOUR ANSWER HERE"
+    assert answer_to(read(notebook), empty_classroom.written) == ""
 
 
 def test_a_blank_notebook_with_notes_in_it_is_no_second_attempt(read, solved, empty_classroom):
@@ -261,15 +279,15 @@ def test_demo_cells_give_only_what_the_student_added(read, solved):
 def test_an_answer_typed_into_a_copy_of_another_cell_is_found(read, solved, empty_classroom):
     answer = solved["cells"].pop(index_of(solved, "gcn_norm"))
     solved["cells"].append(solved["cells"][index_of(solved, "check_gcn_norm")] | {"source": answer["source"]})
-    assert read(solved).answers["gcn_norm"].source == answer["source"]
+    assert answer_to(read(solved), "gcn_norm") == answer["source"]
 
 
 @pytest.mark.parametrize("stub_first", [False, True])
-def test_of_a_stub_and_an_answer_the_answer_is_shown(read, solved, template, stub_first):
+def test_of_a_stub_and_an_answer_the_answer_is_shown(read, solved, empty_classroom, stub_first):
     place = index_of(solved, "gcn_norm")
     answer = solved["cells"][place]["source"]
-    solved["cells"].insert(place + (not stub_first), template.notebook["cells"][place])
-    assert read(solved).answers["gcn_norm"].source == answer
+    solved["cells"].insert(place + (not stub_first), empty_classroom.simulator.notebook({})["cells"][place])
+    assert answer_to(read(solved), "gcn_norm") == answer
 
 
 @pytest.mark.parametrize(
@@ -301,15 +319,18 @@ def test_another_lesson_that_shares_a_name_is_not_graded(read):
     )
 
 
-def test_a_blank_notebook_beside_a_broken_file_is_not_a_zero(read, template):
-    assert read({"06_gcn.ipynb": template.notebook, "mine.ipynb": b'{"cel'}).status == "needs_review"
+def test_a_blank_notebook_beside_a_broken_file_is_not_a_zero(read, empty_classroom):
+    assert (
+        read({"06_gcn.ipynb": empty_classroom.simulator.notebook({}), "mine.ipynb": b'{"cel'}).status
+        == "needs_review"
+    )
 
 
 def test_the_later_of_two_attempts_is_graded_where_that_is_known(read, solved, empty_classroom):
     files = {"06_gcn.ipynb": solved, "06_gcn-1.ipynb": empty_classroom.solved(gcn_norm="gcn_norm = abs")}
     assert read(files).status == "needs_review"
     work = read(files, order=list(files))
-    assert work.answers["gcn_norm"].source == "gcn_norm = abs"
+    assert answer_to(work, "gcn_norm") == "gcn_norm = abs"
     assert "later attempt '06_gcn-1.ipynb'" in work.notes[0]
     assert read(files | {"06_gcn-1.ipynb": b"{"}, order=list(files)).status == "needs_review"
 
@@ -335,7 +356,7 @@ def test_pasted_pictures_come_with_a_written_answer(read, solved, empty_classroo
         "b": {"image/png": '"><script>'},
         "c": {"image/svg+xml": "AAAA"},
     }
-    answer = read(solved).answers[empty_classroom.written]
+    (answer,) = read(solved).written[empty_classroom.written]
     assert answer.source == "See (picture)"
     assert answer.pictures == ("data:image/png;base64,AAAA", "data:image/jpeg;base64,BBBB")
 
@@ -344,12 +365,13 @@ def test_pasted_pictures_come_with_a_written_answer(read, solved, empty_classroo
 def test_every_lesson_is_read_in_every_form_and_mistaken_for_no_other():
     lessons = {name: load_lesson(name) for name in lesson_sources()}
     for name, lesson in lessons.items():
-        names = {key: exercise.answer_name for key, exercise in lesson.all_exercises.items()}
-        lesson.template = Template(name, make_notebook(lesson, "practice"), names)
+        names = {key: exercise.answer_name for key, exercise in lesson.exercises.items()}
+        lesson.compiled = compile_lesson(lesson, reuse=True)
+        lesson.template = Template(name, released_cells(make_notebook(lesson.compiled, "practice")), names)
     for name, lesson in lessons.items():
-        notebook = make_notebook(lesson, "practice")
+        notebook = make_notebook(lesson.compiled, "practice")
         answers = {key: lesson.variants(key)[0].source for key in lesson.exercises}
-        essays = {key: f"{ESSAY} ({key})" for key in lesson.points if key not in answers}
+        essays = {key: f"{ESSAY} ({key})" for key in lesson.compiled.questions if key not in answers}
         for cell in notebook.cells:
             cell.source = (answers | essays).get(cell.id, cell.source)
         forms = [("a.ipynb", json.dumps(notebook).encode())]
@@ -357,7 +379,7 @@ def test_every_lesson_is_read_in_every_form_and_mistaken_for_no_other():
         strip_labels(notebook)
         for form, (file_name, data) in enumerate([*forms, ("a.ipynb", json.dumps(notebook).encode())]):
             for other in lessons.values():
-                work = take_in([InMemory(data, PurePosixPath(file_name))], other.template, FileLimits())
+                work = take_in([InMemory(data, PurePosixPath(file_name))], [other.template], 100)
                 assert isinstance(work, Work) == (other is lesson), (name, other.name, form)
                 if other is lesson:
                     code = "\n".join(code_lines(code_of(work)))
@@ -365,18 +387,20 @@ def test_every_lesson_is_read_in_every_form_and_mistaken_for_no_other():
                         name,
                         form,
                     )
-                    assert {key: work.answers[key].source for key in essays} == essays, (name, form)
+                    assert {key: answer_to(work, key) for key in essays} == essays, (name, form)
 
 
 def test_the_third_notebook_format_is_read(read, solved):
     strip_labels(solved)
     old = nbformat.writes(nbformat.from_dict(solved | {"nbformat_minor": 2}), version=3)
-    assert "def gcn_norm" in read({"06_gcn.ipynb": old.encode()}).answers["gcn_norm"].source
+    assert "def gcn_norm" in answer_to(read({"06_gcn.ipynb": old.encode()}), "gcn_norm")
 
 
 class TestFolders:
     def take(self, folder, template, **limits):
-        return take_in(list_files(folder, FileLimits(**limits)), template, FileLimits(**limits))
+        return take_in(
+            list_files(folder, GraderSettings(**limits)), [template], GraderSettings(**limits).nesting
+        )
 
     def test_the_notebook_is_found_deep_among_clutter(self, classroom, solved, template):
         other = classroom.solved(gcn_norm="gcn_norm = 1")
@@ -414,6 +438,6 @@ class TestFolders:
     def test_the_fingerprint_follows_content_and_not_times(self, tmp_path):
         def after_writing(text):
             Path(tmp_path, "a.ipynb").write_text(text)
-            return fingerprint(list_files(tmp_path, FileLimits()))
+            return fingerprint(list_files(tmp_path, GraderSettings()))
 
         assert after_writing("a") == after_writing("a") != after_writing("b")

@@ -1,10 +1,14 @@
 import textwrap
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from gnn_grader.running import Cell, Fault, Limits, Program, Runner
-from gnn_kit.checks import load_exercises, run_cases
+from gnn_grader.running import Runner, Sandbox
+from gnn_kit.cells import Cell
+from gnn_kit.checks import Rubric, load_exercises, run_cases
+from gnn_kit.running.messages import Preparation
+from gnn_kit.running.model import Fault, Limits, Program
 
 EXERCISES = """
 from gnn_kit.checks import Case, Exercise, Poll, call_function, call_layer, signed
@@ -22,6 +26,7 @@ EXERCISES = [
 ]
 """
 SETUP = "import torch\nimport torch.nn.functional as F\nfrom torch import nn"
+DEMO = "eye = torch.eye(5)\nfor step in range(3):\n    two = step\nendless = [*iter(int, 1)]"
 ANSWERS = {
     "double": "def double(x):\n    return torch.mul(x, 2)",
     "row_sums": "def row_sums(x):\n    return sum(F.relu(x).T - F.relu(-x).T)",
@@ -35,6 +40,7 @@ class Lesson:
 
     limits = Limits(cpu_seconds=0.5, memory_mb=400, threads=8, output_mb=1)
     answers = ANSWERS
+    demo = DEMO
 
     def __init__(self, folder):
         self.path = folder / "exercises.py"
@@ -43,39 +49,46 @@ class Lesson:
         self.cases = {key: list(item.cases(np.random.default_rng(0))) for key, item in exercises.items()}
         namespace = {}
         exec("\n".join([SETUP, *ANSWERS.values()]), namespace)
-        self.expected = {
-            key: run_cases(item, namespace[item.answer_name], self.cases[key])
+        self.rubrics = {
+            key: Rubric(
+                item,
+                tuple(self.cases[key]),
+                tuple(run_cases(item, namespace[item.answer_name], self.cases[key])),
+            )
             for key, item in exercises.items()
         }
-
-    def program(self, above=(), below=(), modules=(), **answers):
-        """The correct notebook with other answers, and scratch cells above and below the answers."""
-        cells = [Cell(SETUP, "setup"), *(Cell(textwrap.dedent(text), "extra") for text in above)]
-        cells += [Cell(textwrap.dedent(text), "answer", key) for key, text in (ANSWERS | answers).items()]
-        cells += [Cell(textwrap.dedent(text), "extra") for text in below]
-        return Program(tuple(cells), tuple(modules))
-
-    def passes(self, exercise, outcomes):
-        return all(
-            got.arrays.keys() == want.arrays.keys()
-            and all(
-                got.arrays[name].shape == array.shape and np.allclose(got.arrays[name], array, atol=1e-5)
-                for name, array in want.arrays.items()
-            )
-            for got, want in zip(outcomes, self.expected[exercise], strict=True)
+        self.preparation = Preparation.of(
+            EXERCISES, self.rubrics, [Cell(SETUP, "setup"), Cell(DEMO, "demo")], self.limits
         )
 
-    def run(self, runner, program):
-        ((_, result),) = runner.run([(0, program)], self.cases, self.passes)
-        return result
+    def sandbox(self, **changes):
+        return replace(Sandbox(self.limits, hidden=(self.path.parent,)), **changes)
 
-    def failures(self, result):
+    def program(self, above=(), below=(), between=(), modules=(), **answers):
+        """The correct notebook with other answers and scratch cells. `between` comes before the first check."""
+        cells = [Cell(SETUP, "setup"), *(Cell(textwrap.dedent(text)) for text in above)]
+        for key, text in (ANSWERS | answers).items():
+            cells.append(Cell(textwrap.dedent(text), "answer", key))
+            cells += [
+                Cell(textwrap.dedent(text)) for text in between if key == next(iter(answers or ANSWERS))
+            ]
+            cells.append(Cell(f'lesson.check("{key}", {self.rubrics[key].exercise.answer_name})'))
+        return Program((*cells, *(Cell(textwrap.dedent(text)) for text in below)), tuple(modules))
+
+    def run(self, runner, program):
+        ((_, trials),) = runner.run([(0, program)], self.preparation, self.rubrics)
+        return trials
+
+    def failures(self, trials):
         """The exercises that did not pass, each with its fault's reason, its error, or "wrong"."""
         return {
-            key: answer.reason if isinstance(answer, Fault) else answer[0].error or "wrong"
-            for key, answer in result.answers.items()
-            if isinstance(answer, Fault) or not self.passes(key, answer)
+            key: trial.result.reason if isinstance(trial.result, Fault) else trial.result[0].error or "wrong"
+            for key, trial in trials.items()
+            if trial.verdict.status != "passed"
         }
+
+    def notes(self, trials):
+        return [trial.note for trial in trials.values() if trial.note]
 
 
 @pytest.fixture(scope="session")
@@ -87,7 +100,7 @@ def lesson(tmp_path_factory):
 def runner(lesson):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("INSTRUCTOR_TOKEN", "made for this test")
-        started = Runner(lesson.path, lesson.limits, workers=1).__enter__()
+        started = Runner(lesson.sandbox(), workers=1).__enter__()
     yield started
     started.__exit__(None, None, None)
 

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gnn_grader.running import Cell, Program
+from gnn_kit.cells import Cell
+from gnn_kit.checks import Rubric
+from gnn_kit.running.model import Program
 
 STUB = "def double(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
 NOISE = [
@@ -50,8 +52,8 @@ REBINDING = [
 
 def test_a_correct_notebook_passes_without_notes(lesson, run):
     result = run()
-    assert (lesson.failures(result), result.notes) == ({}, ())
-    assert result.sources == {"double": 1, "row_sums": 2, "layer": 3, "poll": 4}
+    assert (lesson.failures(result), lesson.notes(result)) == ({}, [])
+    assert [trial.cells for trial in result.values()] == [(1,), (3,), (5,), (7,)]
 
 
 @pytest.mark.parametrize("noise", NOISE + REBINDING, ids=lambda text: ascii(text[:30]))
@@ -67,9 +69,11 @@ def test_noise_around_an_answer_in_its_own_cell_costs_nothing(lesson, failures, 
 @settings(max_examples=15)
 @given(st.lists(st.sampled_from(NOISE + REBINDING) | st.text(max_size=40), max_size=5), st.randoms())
 def test_cells_in_any_order_among_any_noise_pass(lesson, runner, noise, random):
-    cells = [*lesson.program(double="def double(x):\n    return x * TWO", above=[*noise, "TWO = 2"]).cells]
+    setup, *cells = [
+        *lesson.program(double="def double(x):\n    return x * TWO", above=[*noise, "TWO = 2"]).cells
+    ]
     random.shuffle(cells)
-    assert lesson.failures(lesson.run(runner, Program(tuple(cells)))) == {}
+    assert lesson.failures(lesson.run(runner, Program((setup, *cells)))) == {}
 
 
 @pytest.mark.parametrize(
@@ -205,14 +209,14 @@ def test_libraries_load_under_confinement_and_off_the_clock(failures, use):
 def test_an_answer_beside_the_stub_is_found_with_a_note(lesson, run, where):
     result = run(double=STUB, **{where: [lesson.answers["double"]]})
     assert lesson.failures(result) == {}
-    assert result.notes == ("Found `double` outside its answer cell.",)
-    assert result.sources["double"] == {"above": 1, "below": 5}[where]
+    assert lesson.notes(result) == ["Found `double` outside its answer cell."]
+    assert result["double"].cells == {"above": (1,), "below": (9,)}[where]
 
 
 def test_a_script_in_one_cell_is_graded(lesson, runner):
     setup, *answers = lesson.program().cells
-    script = Cell("\n".join([STUB, *(cell.source for cell in answers)]), "extra")
-    assert lesson.failures(lesson.run(runner, Program((script, setup)))) == {}
+    script = Cell("\n".join([STUB, *(cell.source for cell in answers)]))
+    assert lesson.failures(lesson.run(runner, Program((setup, script)))) == {}
 
 
 @pytest.mark.parametrize(
@@ -232,7 +236,7 @@ def test_a_value_is_read_as_its_cell_leaves_it(failures):
 
 
 def test_a_stub_is_not_attempted(run):
-    assert {outcome.state for outcome in run(double=STUB).answers["double"]} == {"not_attempted"}
+    assert {outcome.state for outcome in run(double=STUB)["double"].result} == {"not_attempted"}
 
 
 def test_an_error_shows_the_students_line(failures):
@@ -240,18 +244,27 @@ def test_an_error_shows_the_students_line(failures):
 
 
 def test_a_missing_name_is_explained_by_the_statement_that_failed(run):
-    fault = run(above=["from absent import scale"], double=USES_HELPER).answers["double"]
+    fault = run(above=["from absent import scale"], double=USES_HELPER)["double"].result
     assert "No module named 'absent'" in fault.message
 
 
 def test_random_answers_repeat(run):
     answer = "import random\nk = random.random() + hash('k') % 7\ndouble = lambda x: x * k + torch.rand(3)"
-    first, second = (run(double=answer).answers["double"][0].arrays["result"] for _ in range(2))
+    first, second = (run(double=answer)["double"].result[0].arrays["result"] for _ in range(2))
     assert (first == second).all()
 
 
-def test_repeating_an_import_makes_no_other_reading(lesson, runner):
-    judged = []
-    program = lesson.program(above=["import torch"], below=["import torch"])
-    list(runner.run([(0, program)], lesson.cases, lambda exercise, outcomes: judged.append(exercise)))
-    assert judged == []
+@pytest.mark.parametrize(
+    "scratch",
+    ["import torch", "trial = torch.rand(3)\ntrial.shape", "%matplotlib inline", "import absent as plt"],
+)
+def test_a_wrong_answer_is_run_once_if_no_other_cell_bears_on_it(lesson, runner, monkeypatch, scratch):
+    judged, judge = [], Rubric.judge
+    monkeypatch.setattr(
+        Rubric, "judge", lambda self, outcomes: judged.append(self.exercise.id) or judge(self, outcomes)
+    )
+    lesson.run(
+        runner,
+        lesson.program(above=[scratch], below=[scratch], double="def double(x):\n    return torch.neg(x)"),
+    )
+    assert judged == list(lesson.answers)

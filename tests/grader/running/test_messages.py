@@ -15,22 +15,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gnn_grader.running import Cell, Fault, Limits, Program
-from gnn_grader.running.messages import Kind, Report, encode_report, receive_report
-from gnn_grader.running.model import LaunchError, Reason
-from gnn_grader.running.submission import Submission
-from gnn_grader.running.workers import Running
-from gnn_kit.checks import Outcome
+from gnn_kit.cells import Cell
+from gnn_kit.checks import Case, Exercise, Outcome, Rubric
 from gnn_kit.checks.codec import dump_outcomes
+from gnn_kit.running.messages import Event, Report, encode_report, receive_report
+from gnn_kit.running.model import Fault, LaunchError, Limits, Program, Reason
+from gnn_kit.running.submission import Submission
+from gnn_kit.running.workers import Running
 
 ONE_OUTCOME = dump_outcomes([Outcome()])
 numbers = st.integers(-2, 3) | st.integers()
 reports = st.builds(
     Report,
-    kind=st.sampled_from(get_args(Kind)),
+    event=st.sampled_from(get_args(Event)),
     cell=numbers,
     statement=numbers,
     readings=numbers,
+    cells=st.lists(numbers, max_size=2).map(tuple),
     reason=st.sampled_from(get_args(Reason)),
     text=st.text(max_size=20),
 )
@@ -64,20 +65,20 @@ class Ventriloquist:
     """A worker whose every child says the same bytes, and then is gone."""
 
     def __init__(self, said):
-        self.said = encode_report(Report("ready")) + said
+        self.said = encode_report(Report("ready", text="1")) + said
         self.children = 0
 
     @contextlib.contextmanager
     def start(self, job):
         self.children += 1
         assert self.children < 100, "the grader keeps starting children"
-        yield Running(Mock(status=lambda: psutil.STATUS_ZOMBIE), io.BytesIO(self.said), Path())
+        yield Running(Mock(pid=1, status=lambda: psutil.STATUS_ZOMBIE), io.BytesIO(self.said), Path())
 
 
 def grade(said):
-    program = Program((Cell("", "answer", "a"), Cell("", "extra")))
-    submission = Submission(program, {"a": 1, "b": 1}, Limits(), lambda exercise, outcomes: False)
-    return submission.run(Ventriloquist(said), True, threading.Event())
+    program = Program((Cell("", "answer", "a"), Cell("")))
+    rubrics = {id: Rubric(Exercise(id, 1, list, dict), (Case(""),), (Outcome(state="error"),)) for id in "ab"}
+    return Submission(program, rubrics, Limits()).run(Ventriloquist(said), threading.Event())
 
 
 @settings(max_examples=300)
@@ -85,16 +86,16 @@ def grade(said):
 def test_any_stream_ends_in_a_result_or_a_failure(said, begins):
     with contextlib.suppress(LaunchError):
         result = grade(encode_report(Report("begin")) * begins + b"".join(said))
-        assert list(result.answers) == ["a", "b"]
-        assert all(isinstance(answer, Fault) or len(answer) == 1 for answer in result.answers.values())
-        assert set(result.sources.values()) <= {0, 1}
+        assert list(result) == ["a", "b"]
+        assert all(isinstance(trial.result, Fault) or len(trial.result) == 1 for trial in result.values())
+        assert {cell for trial in result.values() for cell in trial.cells} <= {0, 1}
 
 
 @given(reports, st.binary(max_size=50))
 def test_a_report_arrives_with_only_printable_text(report, payload):
     received, data = receive_report(io.BytesIO(encode_report(report, payload)), 50)
-    assert (received.kind, received.cell, data) == (report.kind, report.cell, payload)
-    assert received.text.replace("\n", "").isprintable()
+    assert (received.event, received.cell, data) == (report.event, report.cell, payload)
+    assert "".join(received.text.split()).isprintable()
 
 
 @pytest.mark.parametrize(
@@ -110,4 +111,4 @@ def test_huge_or_deep_reports_are_refused_unread(data):
 )
 def test_outcomes_must_be_one_for_each_case_and_no_pickle(payload):
     result = grade(encode_report(Report("begin")) + encode_report(Report("outcomes"), payload))
-    assert [answer.reason for answer in result.answers.values()] == ["crash", "crash"]
+    assert [trial.result.reason for trial in result.values()] == ["crash", "crash"]

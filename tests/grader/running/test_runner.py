@@ -8,25 +8,34 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 
 from gnn_grader.errors import UserError
-from gnn_grader.running import CannotConfineError, Cell, GraderFailure, Program, Runner
+from gnn_grader.running import CannotConfineError, GraderFailure, Runner
+from gnn_kit.cells import Cell
+from gnn_kit.checks.stored import dump_rubrics
+from gnn_kit.running.model import Program
 
 NOBODY = 65534
 GRADER = """
 import pickle, sys
 from pathlib import Path
-from gnn_grader.running import Runner
+from gnn_grader.running import Runner, Sandbox
+from gnn_kit.running.model import Limits
 
 assert "torch" not in sys.modules
-with Runner(Path("exercises.py"), workers=1) as runner:
-    program, cases = pickle.loads(Path("work").read_bytes())
-    ((_, result),) = runner.run([(0, program)], cases)
-    print({key: answer[0].error.split(":")[0] for key, answer in result.answers.items()})
+with Runner(Sandbox(Limits()), workers=1) as runner:
+    from gnn_kit.checks.exercise import define_exercises
+    from gnn_kit.checks.stored import load_rubrics
+
+    program, preparation, stored = pickle.loads(Path("work").read_bytes())
+    rubrics = load_rubrics(define_exercises(preparation.exercises), stored)
+    ((_, trials),) = runner.run([(0, program)], preparation, rubrics)
+    print({key: trial.result[0].error.split(":")[0] for key, trial in trials.items()})
 """
 SLEEPER = "import time\ndef double(x):\n    open('asleep', 'w')\n    time.sleep(0.4)\n    return x * 2"
 
@@ -51,8 +60,9 @@ def sleeping_child(ancestor):
 
 
 def start_grader(lesson, program, folder, python=sys.executable, **options):
-    shutil.copy(lesson.path, folder)
-    (folder / "work").write_bytes(pickle.dumps((program, lesson.cases)))
+    (folder / "work").write_bytes(
+        pickle.dumps((program, lesson.preparation, dump_rubrics(lesson.rubrics.values())))
+    )
     return subprocess.Popen([python, "-c", GRADER], cwd=folder, stdout=subprocess.PIPE, text=True, **options)
 
 
@@ -65,7 +75,7 @@ def test_results_come_in_order_and_programs_are_taken_lazily(lesson, runner, mon
             taken.append(index)
             yield index, lesson.program(poll=f"poll = '{'ab'[index % 2]}'")
 
-    for expected, (index, result) in enumerate(runner.run(programs(), lesson.cases)):
+    for expected, (index, result) in enumerate(runner.run(programs(), lesson.preparation, lesson.rubrics)):
         assert index == expected
         assert len(taken) <= index + 3
         assert lesson.failures(result) == ({} if index % 2 else {"poll": "wrong"})
@@ -142,13 +152,19 @@ def test_an_ordinary_user_can_grade_confined(lesson):
 def test_a_kernel_without_landlock_is_refused(lesson, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("import landlockpy\nlandlockpy.supported = lambda: False")
     monkeypatch.syspath_prepend(tmp_path)
-    with Runner(lesson.path, workers=1) as runner, pytest.raises(CannotConfineError, match="no Landlock"):
+    with (
+        Runner(lesson.sandbox(), workers=1) as runner,
+        pytest.raises(CannotConfineError, match="no Landlock"),
+    ):
         lesson.run(runner, lesson.program())
 
 
 def test_another_system_is_refused_with_the_ways_forward(lesson, monkeypatch):
     monkeypatch.delattr(os, "fork")
-    with Runner(lesson.path) as runner, pytest.raises(CannotConfineError, match=r"(?s)Linux.*--unconfined"):
+    with (
+        pytest.raises(CannotConfineError, match=r"(?s)Linux.*--unconfined"),
+        Runner(lesson.sandbox()) as runner,
+    ):
         lesson.run(runner, lesson.program())
 
 
@@ -164,13 +180,29 @@ def test_unconfined_grading_keeps_its_limits_with_or_without_fork(lesson, tmp_pa
         double="def double(x):\n    while True: pass",
         row_sums=f"def row_sums(x):\n    open('{tmp_path}/free', 'w')\n    print('noise')\n    return x.sum(1)",
     )
-    with Runner(lesson.path, lesson.limits, confined=False, workers=1) as runner:
+    with Runner(lesson.sandbox(confined=False), workers=1) as runner:
         assert lesson.failures(lesson.run(runner, program)) == {"double": "time"}
     assert (tmp_path / "free").exists()
 
 
 @pytest.mark.slow
-def test_a_server_that_cannot_start_says_why(lesson, tmp_path):
-    (tmp_path / "exercises.py").write_text("raise RuntimeError('a typo')")
-    with Runner(tmp_path / "exercises.py") as runner, pytest.raises(UserError, match="a typo"):
-        lesson.run(runner, lesson.program())
+def test_a_server_that_cannot_start_says_why(lesson):
+    broken = replace(lesson.preparation, exercises="raise RuntimeError('a typo')")
+    with Runner(lesson.sandbox()) as runner, pytest.raises(UserError, match="a typo"):
+        list(runner.run([(0, lesson.program())], broken, lesson.rubrics))
+
+
+@pytest.mark.slow
+def test_the_limits_watch_the_worker_and_not_a_launcher_in_front_of_it(lesson, tmp_path, monkeypatch):
+    """As python.exe is in a virtual environment on Windows."""
+    launcher = tmp_path / "python"
+    launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+    launcher.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(launcher))
+    monkeypatch.delattr(os, "fork")
+    hoard = (
+        "import time\ndef double(x):\n    time.sleep(0.2)\n    kept = b'x' * 800_000_000\n    time.sleep(5)"
+    )
+    limits = replace(lesson.limits, cpu_seconds=20)
+    with Runner(lesson.sandbox(confined=False, limits=limits), workers=1) as runner:
+        assert lesson.failures(lesson.run(runner, lesson.program(double=hoard))) == {"double": "memory"}

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from gnn_grader.authoring import load_lesson, write_edition
+from gnn_grader.authoring import compile_lesson, load_lesson, write_edition
 from gnn_kit import open_lesson
 from gnn_kit.checks.notebook import CheckFailed
 from gnn_kit.checks.outline import LessonDataError
@@ -38,7 +38,7 @@ def test_hints_come_one_at_a_time_and_before_the_solution(lesson, capsys):
 
 
 def test_the_graded_edition_only_records_secret_answers_and_reveals_nothing(tmp_path, monkeypatch, capsys):
-    write_edition(load_lesson("06_gcn"), "source", tmp_path)
+    write_edition(compile_lesson(load_lesson("06_gcn"), reuse=True), "source", tmp_path)
     monkeypatch.chdir(tmp_path)
     lesson = open_lesson("06_gcn")
     assert {lesson.verdict("famous_neighbor", letter).status for letter in "abcd"} == {"recorded"}

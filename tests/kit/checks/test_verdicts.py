@@ -9,13 +9,13 @@ import torch
 
 import gnn_kit as gk
 from gnn_kit.checks import Case, Exercise, Rubric, call_function, run_cases, verdict_html
-from gnn_kit.checks.session import Lesson
+from gnn_kit.checks.session import Session
 from gnn_kit.locations import COURSE
 
 
 @pytest.fixture(scope="module")
 def lesson():
-    return Lesson("06_gcn", COURSE / "06_gcn")
+    return Session("06_gcn", COURSE / "06_gcn")
 
 
 def norm(adj):

@@ -5,10 +5,10 @@ import nbformat
 import pytest
 from click.testing import CliRunner
 
-from gnn_grader.authoring import load_lesson, write_edition
+from gnn_grader.authoring import compile_lesson, load_lesson, write_edition
 from gnn_kit.checks.outline import lesson_folders
 from gnn_kit.checks.progress import record_progress
-from gnn_kit.checks.session import Lesson
+from gnn_kit.checks.session import Session
 from gnn_kit.cli import main
 from gnn_kit.locations import COURSE
 from gnn_kit.workspace.copying import copy_course
@@ -43,7 +43,7 @@ def test_an_upgrade_adds_and_updates_lessons_but_leaves_a_started_one_whole(tmp_
     assert "07_graphsage" in copy_course(COURSE, mine)
     assert (mine / NOTEBOOK).read_text() == "my work"
     assert (mine / "06_gcn/checks/expected.json").read_bytes().endswith(b" ")
-    assert Lesson("06_gcn", mine / "06_gcn").verdict("famous_neighbor", "b").status == "passed"
+    assert Session("06_gcn", mine / "06_gcn").verdict("famous_neighbor", "b").status == "passed"
     assert not (mine / "05_chebnet/05_chebnet.ipynb").read_bytes().endswith(b" ")
 
 
@@ -93,7 +93,7 @@ def test_bad_input_names_its_cause(tmp_path, monkeypatch, arguments, cause):
 
 @pytest.mark.slow
 def test_verify_grades_the_saved_notebook_in_a_fresh_kernel(tmp_path):
-    write_edition(load_lesson("06_gcn"), "solved", tmp_path)
+    write_edition(compile_lesson(load_lesson("06_gcn"), reuse=True), "solved", tmp_path)
     path = tmp_path / "06_gcn.ipynb"
     result = run("verify", path)
     assert (result.exit_code, result.output.count("✓")) == (0, 12)
@@ -108,7 +108,8 @@ def test_verify_grades_the_saved_notebook_in_a_fresh_kernel(tmp_path):
     assert (result.exit_code, result.output.count("✓")) == (1, 10)
     for words in (
         "before adding the self-loops",
-        "`first_order` is not defined",
+        "SyntaxError",
+        "In line 1: `def first_order(:`",
         "written answer is missing",
     ):
         assert words in result.output

@@ -1,0 +1,30 @@
+"""The `gnn-grader` command. Each module defines one `command`, and imports anything heavy only when it runs."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Any
+
+import click
+
+from gnn_grader.errors import plain_errors
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        with plain_errors():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="gnn-kit")
+def main() -> None:
+    """Set up a course, hand it out, grade it and return the marks."""
+    # Through jsonschema, nbformat would spend over a second on a grammar of URLs that no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
+for module in pkgutil.iter_modules(__path__):
+    main.add_command(
+        importlib.import_module(f"{__name__}.{module.name}").command, module.name.replace("_", "-")
+    )

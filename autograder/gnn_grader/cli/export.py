@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import click
+
+from gnn_grader.errors import UserError
+
+
+@click.command()
+@click.argument("lesson")
+@click.option(
+    "--sheet",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Your Canvas gradebook export or Moodle grading worksheet. Without it, a plain CSV is written.",
+)
+@click.option("--column", help="Part of the header of the column to fill, if the sheet has several.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="[default: LESSON-grades.csv]")
+def command(lesson: str, sheet: Path | None, column: str | None, out: Path | None) -> None:
+    """Fill in your LMS's grade sheet with the marks of LESSON."""
+    from gnn_grader.course import Course
+    from gnn_grader.gradebook import LessonBook, iter_records, settled_records
+    from gnn_grader.intake.receipts import keep_worksheet_times
+    from gnn_grader.outputs.sheets.export import fill_sheet, plain_csv, worksheet_times
+    from gnn_grader.outputs.sheets.layouts import read_sheet
+    from gnn_kit.files import write_whole
+    from gnn_kit.text import count
+
+    course, lesson = Course.find(), Path(lesson).name
+    out = out or Path(f"{lesson}-grades.csv")
+    if column and not sheet:
+        raise UserError("--column picks a column of the file given with --sheet.")
+    if sheet and out.exists() and out.samefile(sheet):
+        raise UserError(f"{out} is the sheet itself. Give --out another name, so that the original is kept.")
+    with LessonBook.open(course, lesson) as book:
+        book.require_work()
+        table = read_sheet(sheet, lesson, column) if sheet else None
+        if table and table.lms == "moodle":
+            keep_worksheet_times(course.root, lesson, worksheet_times(table, list(iter_records(book))))
+        records, settings = list(settled_records(book)), course.settings.lesson(lesson)
+    export = fill_sheet(table, records, settings) if table else plain_csv(records, settings)
+    write_whole(out, export.data)
+    where = f", in the column '{table.title}', out of {table.maximum:g}" if table else ""
+    click.echo("\n".join([f"Wrote {count(export.written, 'grade')} to {out}{where}.", *export.summary()]))

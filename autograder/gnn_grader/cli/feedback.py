@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("lesson")
+def command(lesson: str) -> None:
+    """Write a page for each student who handed in LESSON, and pack the pages for Canvas or Moodle."""
+    from gnn_grader.course import Course
+    from gnn_grader.gradebook import LessonBook, settled_records
+    from gnn_grader.outputs.feedback import pack_feedback, write_feedback
+    from gnn_grader.versions import released_versions
+    from gnn_kit.text import count
+
+    course, lesson = Course.find(), Path(lesson).name
+    settled, pages = [], {}
+    with LessonBook.open(course, lesson) as book:
+        book.require_work()
+        for record in write_feedback(book, released_versions(course, lesson), settled_records(book)):
+            settled.append(record.final_score is not None)
+            if record.receipt:
+                pages[record.receipt] = book.feedback(record.student)
+        click.echo(f"Wrote {count(len(settled), 'page')}, as {os.path.relpath(book.feedback('STUDENT'))}.")
+    if not all(settled):
+        click.echo(
+            f"{settled.count(False)} of them cannot show a final mark yet. `gnn-grader export {lesson}` says why."
+        )
+    for pack in pack_feedback(course.root, lesson, pages):
+        click.echo(f"Packed them for upload as {os.path.relpath(pack)}.")

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("lessons", metavar="[LESSON]...", nargs=-1)
+def command(folder: Path, lessons: tuple[str, ...]) -> None:
+    """Write the folder that students install, with all lessons or those named. It holds no solution."""
+    from gnn_grader.course import Course
+    from gnn_grader.outputs.handout import strangers, write_handout
+    from gnn_kit.text import count
+
+    names = write_handout(Course.find(), folder, lessons)
+    click.echo(f"Wrote {count(len(names), 'lesson')} to {folder}: {', '.join(names)}.")
+    click.echo("Zip the folder or push it as a repository. Its README tells students what to do.")
+    if others := strangers(folder):
+        click.echo(f"It also holds files of yours, which students would get too: {', '.join(others)}.")

@@ -1,0 +1,34 @@
+"""`gnn-grader init`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+def command(folder: Path) -> None:
+    """Make an nbgrader course in DIR, with every lesson ready to hand out."""
+    from rich.console import Console
+    from rich.progress import track
+
+    from gnn_grader.building import create_course
+    from gnn_grader.course import SEED_FILE
+    from gnn_kit.text import count
+
+    console = Console(stderr=True)
+    course = create_course(
+        folder,
+        track=lambda names: track(
+            names, "Releasing lessons", console=console, transient=True, disable=not console.is_terminal
+        ),
+    )
+    click.echo(
+        f"Made a course of {count(len(course.lesson_names()), 'lesson')} in {folder}. "
+        f"Keep it private: source/ holds the solutions, and {SEED_FILE} picks the hidden cases.\n\n"
+        f"  cd {shlex.quote(str(folder))}\n"
+        "  gnn-grader handout ../handout          what your students install\n"
+        "  gnn-grader grade LESSON download.zip   when they have handed in\n\n"
+        "Points, due dates and hints are set in course.toml."
+    )

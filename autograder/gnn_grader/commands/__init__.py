@@ -1,1 +1,0 @@
-"""One module a command. Each defines `command`, and imports anything heavy only when it runs."""

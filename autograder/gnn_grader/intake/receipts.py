@@ -1,0 +1,68 @@
+"""What the LMS said about each submission. It is kept outside submitted/, where a student could forge it."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from gnn_grader.errors import UserError
+from gnn_grader.model.receipt import Receipt, WorksheetTime
+from gnn_kit.files import write_whole
+
+FORMAT = 1
+FOLDER = "collected"
+_TIMES_FILE = "worksheet-times.json"
+_Stored = TypeVar("_Stored")
+_RECEIPT, _TIMES = TypeAdapter(Receipt), TypeAdapter(dict[str, WorksheetTime])
+
+
+def student_folder(root: Path, lesson: str, student: str) -> Path:
+    """Where a student's receipt and earlier attempts lie."""
+    return root / FOLDER / lesson / student
+
+
+def read_receipts(root: Path, lesson: str) -> dict[str, Receipt]:
+    """By student id. Work that came through nbgrader's exchange has no receipt."""
+    receipts = map(_read, sorted((root / FOLDER / lesson).glob("*/receipt.json")))
+    return {receipt.student: receipt for receipt in receipts}
+
+
+def other_lessons_ids(root: Path, lesson: str) -> set[str]:
+    """Student ids that stand for someone in another lesson only, and so cannot be missing from this one."""
+    receipts = [(path.parts[-3], _read(path)) for path in (root / FOLDER).glob("*/*/receipt.json")]
+    here = {receipt.student for name, receipt in receipts if name == lesson}
+    return {receipt.student for _, receipt in receipts if receipt.lasts_one_lesson} - here
+
+
+def write_receipt(root: Path, lesson: str, receipt: Receipt) -> None:
+    path = student_folder(root, lesson, receipt.student) / "receipt.json"
+    write_whole(path, json.dumps({"format": FORMAT, **asdict(receipt)}, indent=1))
+
+
+def read_worksheet_times(root: Path, lesson: str) -> dict[str, WorksheetTime]:
+    """By student id."""
+    path = root / FOLDER / lesson / _TIMES_FILE
+    return _load(path, _TIMES, "times", "worksheet") if path.exists() else {}
+
+
+def keep_worksheet_times(root: Path, lesson: str, times: dict[str, WorksheetTime]) -> None:
+    known = read_worksheet_times(root, lesson)
+    if known != (merged := known | times):
+        stored = {"format": FORMAT, "times": _TIMES.dump_python(merged, mode="json")}
+        write_whole(root / FOLDER / lesson / _TIMES_FILE, json.dumps(stored, indent=1))
+
+
+def _read(path: Path) -> Receipt:
+    return _load(path, _RECEIPT, None, "download")
+
+
+def _load(path: Path, adapter: TypeAdapter[_Stored], key: str | None, origin: str) -> _Stored:
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise UserError(f"{path} was written by a newer gnn-kit. Upgrade this one.")
+        return adapter.validate_python(stored[key] if key else stored)
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{path} is damaged. Delete it and give the {origin} again.") from error

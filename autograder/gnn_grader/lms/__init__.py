@@ -1,1 +1,0 @@
-"""Between the course folder and a learning management system: downloads in, grade sheets out."""

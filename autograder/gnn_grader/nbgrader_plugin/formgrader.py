@@ -1,0 +1,132 @@
+"""Makes the Formgrader's lists show the final mark. nbgrader's own scores leave out the late penalty."""
+
+import statistics
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from nbgrader import api
+from nbgrader.apps.api import NbGraderAPI
+from sqlalchemy import select
+
+from gnn_grader.errors import UserError
+from gnn_grader.gradebook import LessonBook, settled_records
+from gnn_grader.model.record import Record
+from gnn_grader.nbgrader_plugin.wrapping import course_of, wrap
+
+Entry = dict[str, Any]
+Stock = Callable[..., Any]
+
+
+def install() -> None:
+    for method in ("get_submissions", "get_notebook_submissions"):
+        wrap(NbGraderAPI, method, _of_a_lesson)
+    wrap(NbGraderAPI, "get_submission", _one_submission)
+    wrap(NbGraderAPI, "get_student_notebook_submissions", _of_a_student)
+    wrap(NbGraderAPI, "get_students", lambda caller, stock: _less_penalties(caller, stock()))
+    wrap(NbGraderAPI, "get_student", _one_student)
+    wrap(NbGraderAPI, "get_assignment", _one_assignment)
+    wrap(
+        NbGraderAPI,
+        "get_notebooks",
+        lambda caller, stock, assignment_id: _averages(caller, assignment_id, stock(assignment_id)),
+    )
+    for method in ("autograde", "generate_feedback", "generate_assignment"):
+        wrap(NbGraderAPI, method, _without_traceback)
+    if handlers := sys.modules.get("nbgrader.server_extensions.formgrader.apihandlers"):
+        wrap(handlers.GradeHandler, "put", _save_grade)
+
+
+def _records(caller: NbGraderAPI, lesson: str, students: Iterable[str]) -> dict[str, Record]:
+    course, config = course_of(caller)
+    if lesson not in course.lesson_names():
+        return {}
+    try:
+        with LessonBook.open(course, lesson, config) as book:
+            return {record.student: record for record in settled_records(book, set(students).__contains__)}
+    except UserError as error:
+        caller.log.error(error.message)
+        raise
+
+
+def _with_marks(caller: NbGraderAPI, lesson: str, entries: list[Entry]) -> list[Entry]:
+    known = [entry for entry in entries if entry and entry["id"]]
+    records = _records(caller, lesson, (entry["student"] for entry in known)) if known else {}
+    for entry in known:
+        if (record := records.get(entry["student"])) and record.status == "graded":
+            entry.update(
+                score=record.score_so_far, max_score=record.max_score, needs_manual_grade=record.awaits_marker
+            )
+        elif record:
+            # These are the marks of earlier work. The notebook that the entry opens has the note.
+            entry.update(autograded=False, flagged=True, needs_manual_grade=True)
+    return entries
+
+
+def _of_a_lesson(
+    caller: NbGraderAPI, stock: Stock, assignment_id: str, *args: Any, **kwargs: Any
+) -> list[Entry]:
+    return _with_marks(caller, assignment_id, stock(assignment_id, *args, **kwargs))
+
+
+def _one_submission(
+    caller: NbGraderAPI, stock: Stock, assignment_id: str, *args: Any, **kwargs: Any
+) -> Entry:
+    return _with_marks(caller, assignment_id, [stock(assignment_id, *args, **kwargs)])[0]
+
+
+def _of_a_student(caller: NbGraderAPI, stock: Stock, student_id: str, assignment_id: str) -> list[Entry]:
+    return _with_marks(caller, assignment_id, stock(student_id, assignment_id))
+
+
+def _penalties(caller: NbGraderAPI) -> list[tuple[str, str, float]]:
+    """The assignment, the student and the stored penalty of each submission."""
+    query = select(
+        api.Assignment.name, api.SubmittedAssignment.student_id, api.SubmittedNotebook.late_submission_penalty
+    )
+    query = query.select_from(api.SubmittedNotebook).join(api.SubmittedAssignment).join(api.Assignment)
+    lessons = course_of(caller)[0].lesson_names()
+    with caller.gradebook as gradebook:
+        return [
+            (name, student, penalty or 0.0)
+            for name, student, penalty in gradebook.db.execute(query)
+            if name in lessons
+        ]
+
+
+def _less_penalties(caller: NbGraderAPI, students: list[Entry]) -> list[Entry]:
+    by_id = {entry["id"]: entry for entry in students if entry}
+    for _, student, penalty in _penalties(caller):
+        if student in by_id:
+            by_id[student]["score"] -= penalty
+    return students
+
+
+def _one_student(caller: NbGraderAPI, stock: Stock, *args: Any, **kwargs: Any) -> Entry:
+    return _less_penalties(caller, [stock(*args, **kwargs)])[0]
+
+
+def _averages(caller: NbGraderAPI, lesson: str, entries: list[Entry]) -> list[Entry]:
+    penalties = [penalty for name, _, penalty in _penalties(caller) if name == lesson]
+    for entry in filter(None, entries) if penalties else ():
+        entry["average_score"] -= statistics.fmean(penalties)
+    return entries
+
+
+def _one_assignment(
+    caller: NbGraderAPI, stock: Stock, assignment_id: str, *args: Any, **kwargs: Any
+) -> Entry:
+    return _averages(caller, assignment_id, [stock(assignment_id, *args, **kwargs)])[0]
+
+
+def _without_traceback(caller: NbGraderAPI, stock: Stock, *args: Any, **kwargs: Any) -> Entry:
+    result: Entry = stock(*args, **kwargs)
+    _, found, message = result.get("error", "").rpartition(".NbGraderException: ")
+    return result | {"error": message.strip()} if found else result
+
+
+def _save_grade(handler: Any, stock: Stock, grade_id: str) -> None:
+    """A late penalty is a share of the mark, so it changes with every manual mark."""
+    stock(grade_id)
+    grade = handler.gradebook.find_grade_by_id(grade_id)
+    _records(handler.api, grade.assignment.name, [grade.student.id])

@@ -1,0 +1,98 @@
+"""Prose, formulas and code as HTML that needs no script. Any of them may come from a student."""
+
+import functools
+import html
+import re
+from collections.abc import Mapping
+from xml.etree import ElementTree
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from latex2mathml.converter import convert_to_element
+from markdown_it import MarkdownIt
+from markupsafe import Markup, escape
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from gnn_grader.outputs.sheets.numbers import format_points
+from gnn_kit.text import count
+
+MAX_CHARACTERS = 20_000
+MAX_FORMULA = 2_000
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(values)
+
+
+@functools.lru_cache(maxsize=1024)
+def prose(text: str) -> Markup:
+    """Markdown with formulas. HTML, links and images in it stay text."""
+    return Markup(_markdown().render(_clipped(text)))
+
+
+def comment(text: str) -> Markup:
+    """As `prose`, for a marker's words. Their links work."""
+    return Markup(_markdown(links=True).render(_clipped(text)))
+
+
+def phrase(text: str) -> Markup:
+    """As `prose`, for part of a line."""
+    return Markup(_markdown().renderInline(_clipped(text)))
+
+
+@functools.lru_cache(maxsize=1024)
+def code(source: str) -> Markup:
+    return Markup(highlight(_clipped(source), PythonLexer(), HtmlFormatter(nowrap=True)).rstrip("\n"))
+
+
+def number(value: float) -> str:
+    """Rounded as in a grade sheet."""
+    return f"{float(format_points(value)):g}"
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + "\n… (cut here)"
+
+
+def _formula(latex: str, options: Mapping[str, object]) -> str:
+    as_text = f"<code>{escape(latex)}</code>"
+    # A macro can expand without end.
+    if len(latex) > MAX_FORMULA or re.search(r"\\(def|(re)?new|Declare)", latex):
+        return as_text
+    try:
+        tree = convert_to_element(latex, display="block" if options["display_mode"] else "inline")
+    except Exception:  # The converter's errors share no base class.
+        return as_text
+    for element in tree.iter():
+        # The converter's own serializer would turn \text{<b>} into a tag.
+        element.text = element.text and html.unescape(element.text)
+        element.attrib = {
+            k: v for k, v in element.attrib.items() if k not in ("href", "src", "style", "class")
+        }
+    return ElementTree.tostring(tree, encoding="unicode", short_empty_elements=False)
+
+
+@functools.cache
+def _markdown(links: bool = False) -> MarkdownIt:
+    parser = MarkdownIt("js-default").disable(["image", "reference", *["link", "autolink"] * (not links)])
+    # A dollar sign that touches a digit from outside is money, as in "$5 and $6".
+    return parser.use(
+        dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True, renderer=_formula
+    )
+
+
+@functools.cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("gnn_grader.outputs"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        prose=prose, comment=comment, phrase=phrase, code=code, number=number, count=count
+    )
+    return templates

@@ -1,0 +1,1 @@
+"""Grade sheets: reading an LMS's own, and filling it in."""

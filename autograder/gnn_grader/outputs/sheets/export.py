@@ -1,0 +1,193 @@
+"""Turn a lesson's records into the instructor's own sheet, or into a plain CSV."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from gnn_grader.errors import UserError
+from gnn_grader.model.receipt import WorksheetTime
+from gnn_grader.model.record import Record
+from gnn_grader.model.settings import LessonSettings
+from gnn_grader.outputs.sheets.layouts import Entry, Sheet
+from gnn_grader.outputs.sheets.matching import is_named_for, match_students
+from gnn_grader.outputs.sheets.numbers import format_points, parse_points, parse_time
+from gnn_kit.text import printable
+
+
+class Notice(Enum):
+    """What became of a student, in the order of the summary."""
+
+    LATE = "Late"
+    REPLACED = "Replaced a different grade"
+    CAPPED = "Cut to the maximum, which is all that Moodle takes"
+    AWAITS_MARKER = "No grade yet, awaiting manual marks"
+    UNGRADED = "No grade yet, needs a look"
+    LATENESS_UNKNOWN = "No grade yet, lateness unknown"
+    PROTECTED = "Left as it was, excused or not a number"
+    MISSING = "Handed in nothing"
+    GROUP = (
+        "Handed in under another name, perhaps a group's. Its other members have no grade: copy it to them"
+    )
+    NOT_IN_SHEET = "Handed in work, but matches no row of the sheet"
+    UNKNOWN_ID = "In extensions or days_late, but the id of nobody who handed in"
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: Notice
+    who: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Export:
+    """The file, how many grades it received, and what the instructor should know."""
+
+    data: bytes
+    written: int
+    lines: tuple[Line, ...]
+
+    def summary(self) -> list[str]:
+        text = []
+        for kind in Notice:
+            if lines := [line for line in self.lines if line.kind is kind]:
+                text += ["", f"{kind.value} ({len(lines)}):"]
+                text += _listing(lines)
+        return [printable(line) for line in text]
+
+
+def _listing(lines: Sequence[Line]) -> Iterator[str]:
+    """A line a student, or one line for a crowd that shares its reason."""
+    by_detail = defaultdict(list)
+    for line in lines:
+        by_detail[line.detail].append(line.who)
+    for detail, people in by_detail.items():
+        for who in ["; ".join(people)] if len(people) > 10 else people:
+            yield f"  {who}: {detail}" if detail else f"  {who}"
+
+
+def worksheet_times(sheet: Sheet, records: Sequence[Record]) -> dict[str, WorksheetTime]:
+    """When each student handed in, where the sheet says."""
+    matches = match_students(sheet, [record for record in records if record.status != "missing"])
+    return {
+        record.student: WorksheetTime(
+            entry.submitted, parse_time(entry.submitted), record.receipt.in_lms if record.receipt else ""
+        )
+        for entry in sheet.entries
+        if entry.submitted.strip("-")
+        for record in matches.get(entry.lms_id, ())
+    }
+
+
+def fill_sheet(sheet: Sheet, records: Sequence[Record], settings: LessonSettings) -> Export:
+    records = [record for record in records if record.status != "missing"]
+    matches = match_students(sheet, records)
+    if not matches:
+        raise UserError(
+            f"No id in the sheet (such as {sheet.entries[0].lms_id}) belongs to a student who handed in "
+            f"(such as {printable(records[0].student)}). A Moodle worksheet fits only its assignment, and "
+            "an anonymous Canvas download fits no sheet: turn anonymous grading off and download again."
+        )
+    values, lines = {}, []
+    for entry in sheet.entries:
+        value, notes = _grade(sheet, entry, matches.get(entry.lms_id, []))
+        lines += [Line(kind, f"{entry.name} ({entry.lms_id})", detail) for kind, detail in notes]
+        if value is not None:
+            values[entry.row] = value
+            receipt = matches[entry.lms_id][0].receipt
+            # Canvas names a group's file for the group, and gives the id of one member only.
+            if receipt and receipt.lms == "canvas" and not is_named_for(receipt.name, entry):
+                lines.append(Line(Notice.GROUP, f"{entry.name} ({entry.lms_id})", f"{receipt.name}, {value}"))
+    placed = {record.student for found in matches.values() for record in found}
+    lines += [Line(Notice.NOT_IN_SHEET, record.who) for record in records if record.student not in placed]
+    lines += _unknown_ids(records, settings)
+    return Export(sheet.table.filled(sheet.column, values), len(values), tuple(lines))
+
+
+def _grade(sheet: Sheet, entry: Entry, records: list[Record]) -> tuple[str | None, list[tuple[Notice, str]]]:
+    """The cell's new text, or None to leave it, and the notes on it."""
+    old = entry.row[sheet.column]
+    if old not in ("", "-") and parse_points(old) is None:
+        return None, [(Notice.PROTECTED, old)]
+    if not records:
+        return None, [(Notice.MISSING, "")]
+    if len(records) > 1:
+        both = " and ".join(record.student for record in records)
+        return None, [(Notice.UNGRADED, f"{both} in submitted/ are the same person; remove one")]
+    record = records[0]
+    if record.final_score is None:
+        return None, [_why_unsettled(record)]
+    if not record.max_score:
+        raise UserError("The lesson is worth no points, so it cannot be scaled to the sheet's maximum.")
+    notes = [(Notice.LATE, record.lateness.note)] if record.lateness.note else []
+    points = record.final_score / record.max_score * sheet.maximum
+    if sheet.lms == "moodle" and round(points, 2) > sheet.maximum:
+        notes.append((Notice.CAPPED, format_points(points)))
+        points = sheet.maximum
+    new = format_points(points, sheet.decimal_mark)
+    if parse_points(old) not in (None, parse_points(new)):
+        notes.append((Notice.REPLACED, f"{old} is now {new}"))
+    return new, notes
+
+
+def _why_unsettled(record: Record) -> tuple[Notice, str]:
+    if record.awaits_marker:
+        return Notice.AWAITS_MARKER, ", ".join(mark.id for mark in record.marks if mark.awaits_marker)
+    if record.status == "graded":
+        return Notice.LATENESS_UNKNOWN, record.lateness.note
+    if record.status == "missing":
+        return Notice.MISSING, ""
+    return Notice.UNGRADED, " ".join([record.status.replace("_", " ") + ".", *record.notes])
+
+
+def _unknown_ids(records: Sequence[Record], settings: LessonSettings) -> list[Line]:
+    """Those in course.toml that are nobody's. A slip there would cost a student their extension."""
+    known = {id for record in records for id in record.ids}
+    return [Line(Notice.UNKNOWN_ID, id) for id in sorted({*settings.extensions, *settings.days_late} - known)]
+
+
+def plain_csv(records: Sequence[Record], settings: LessonSettings) -> Export:
+    """A row a student. `score` is the final mark, and is empty unless `status` is `graded`."""
+    exercises = list(dict.fromkeys(mark.id for record in records for mark in record.marks))
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(
+        ["student", "name", "lms_id", "status", "score", "max_score", "late_percent", *exercises, "notes"]
+    )
+    written, lines = (
+        sum(record.final_score is not None for record in records),
+        _unknown_ids(records, settings),
+    )
+    for record in records:
+        late, status = record.lateness, str(record.status)
+        if record.final_score is None:
+            kind, detail = _why_unsettled(record)
+            lines.append(Line(kind, record.who, detail))
+            status = {
+                Notice.AWAITS_MARKER: "awaiting_marks",
+                Notice.LATENESS_UNKNOWN: "lateness_unknown",
+            }.get(kind, status)
+        elif late.note:
+            lines.append(Line(Notice.LATE, record.who, late.note))
+        marks = {mark.id: mark.score for mark in record.marks if not mark.awaits_marker}
+        lms_id = record.receipt.lms_id if record.receipt else record.lms_user_id or ""
+        numbers = [record.final_score, record.max_score, late.percent or None, *map(marks.get, exercises)]
+        writer.writerow(
+            [
+                *map(inert, (record.student, record.name, lms_id, status)),
+                *("" if number is None else format_points(number) for number in numbers),
+                inert(" ".join([*record.notes, late.note]).strip()),
+            ]
+        )
+    # Excel needs a byte-order mark to read UTF-8, and other readers trip on it: add it only if needed.
+    text = out.getvalue()
+    return Export(text.encode("ascii" if text.isascii() else "utf-8-sig"), written, tuple(lines))
+
+
+def inert(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    text = printable(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

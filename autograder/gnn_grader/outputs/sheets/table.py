@@ -1,0 +1,91 @@
+"""A CSV file whose cells can be replaced while every other byte stays as it was."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from gnn_grader.errors import UserError
+
+MAX_SHEET_MB = 20
+# Latin-1 takes any bytes and gives them back unchanged, so a sheet in any other code page is filled in too.
+_ENCODINGS = ["utf_8", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+SEPARATORS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Field:
+    """`text` is the value without quotes or padding. It stands at [start:end] of the file's text."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    cells: tuple[Field, ...]
+
+    def __getitem__(self, column: int) -> str:
+        return self.cells[column].text if column < len(self.cells) else ""
+
+    @property
+    def texts(self) -> list[str]:
+        return [cell.text for cell in self.cells]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` leaves out the empty ones."""
+
+    text: str
+    encoding: str
+    separator: str
+    rows: tuple[Row, ...]
+
+    def filled(self, column: int, values: Mapping[Row, str]) -> bytes:
+        """The file with new values in one column. They must not contain a quote."""
+        pieces, done = [], 0
+        for row, value in sorted(values.items(), key=lambda item: item[0].number):
+            cell = row.cells[min(column, len(row.cells) - 1)]
+            absent = max(0, column + 1 - len(row.cells))
+            start = cell.end if absent else cell.start
+            if self.separator in value or self.text.startswith('"', start):
+                value = f'"{value}"'
+            pieces += [self.text[done:start], self.separator * absent, value]
+            done = cell.end
+        return "".join([*pieces, self.text[done:]]).encode(self.encoding)
+
+
+def read_tables(path: Path) -> Iterator[Table]:
+    """The file as each separator would split it."""
+    if path.stat().st_size > MAX_SHEET_MB * 1_000_000:
+        raise UserError(f"{path.name} is larger than {MAX_SHEET_MB} MB, the limit for a grade sheet.")
+    data = path.read_bytes()
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise UserError(f"{path.name} is a workbook or a zip. Give the LMS's own CSV, or save it as CSV.")
+    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    if found is None:
+        raise UserError(f"{path.name} is not a text file. Save it as CSV.")
+    # A byte-order mark stays in the text, and so in the filled sheet.
+    text, encoding = data.decode(found.encoding), found.encoding
+    for separator in SEPARATORS:
+        yield Table(text, encoding, separator, tuple(_rows(text, separator)))
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    # The csv module does not say where a cell stands, and rewrites the quoting of those around it.
+    pattern = re.compile(rf'( *"((?:[^"]|"")*+)" *|[^{separator}\r\n]*)([{separator}]|\r*\n|\r|\Z)')
+    cells: list[Field] = []
+    number = 0
+    for match in pattern.finditer(text, len(text) - len(text.lstrip("\ufeff"))):
+        value = match[1] if match[2] is None else match[2].replace('""', '"')
+        cells.append(Field(value.replace("\u200b", "").strip(), *match.span(1)))
+        if match[3] != separator:
+            number += 1
+            if any(cell.text for cell in cells):
+                yield Row(number, tuple(cells))
+            cells = []

@@ -1,1 +1,0 @@
-"""Pages about graded work: feedback for each student, and a report on the class."""

@@ -1,0 +1,117 @@
+"""Finds the written answers. A marker reads them, so in doubt show too much rather than score 0."""
+
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+
+from gnn_kit.cells import Cell
+from gnn_kit.reading.document import code_lines, squeezed
+from gnn_kit.reading.matching import Placed, is_reordered
+from gnn_kit.reading.template import Template
+
+_QUOTED_SENTENCE = re.compile(r"""\s*+(?:print\(|\w++ *+= *+\(?)?\s*+[rf]?["']++\s*+(?:\S++\s++){4}""")
+# Less than this, far above the question, is a name or a reminder rather than an answer.
+_PARAGRAPH_WORDS = 20
+
+
+@dataclass(frozen=True)
+class Writing:
+    cells: dict[Cell, list[Placed]]
+    """The cells that make up each answer; none for an answer left as released."""
+    notes: list[str]
+    attempted: bool
+    """Whether there is an answer at or beside a question. Text from elsewhere may be no answer at all."""
+
+
+def find_writing(placed: list[Placed], template: Template, is_script: bool) -> Writing:
+    found: dict[Cell, list[Placed]] = {}
+    notes, lost, blank = [], [], []
+    own = [item for item in placed if item.slot is None and not template.defined_in(item.cell.source)]
+    for slot in template.with_role("written"):
+        copies = [item for item in placed if item.slot == slot]
+        found[slot] = [item for item in copies if item.changed]
+        if any(item.cell.source.strip() or item.cell.pictures for item in found[slot]):
+            found[slot] += _sequel(slot, own, template)
+            continue
+        question = _question(slot, template)
+        if nearby := _beside({*question, slot.position}, own, bool(copies) or is_script) or _added_to(
+            question, placed
+        ):
+            found[slot] = nearby + [item for item in _sequel(slot, own, template) if item not in nearby]
+            if not is_script and (copies or any(item.slot for item in nearby)):
+                notes.append(f"Took the written answer {slot.grade_id} from the text next to its question.")
+        elif not copies and not is_script:
+            lost.append(slot)
+        else:
+            blank.append(slot)
+
+    attempted = any(found.values())
+    taken = {id(item) for cells in found.values() for item in cells}
+    prose = [item for item in own if not item.cell.is_code]
+    strays = [item for item in prose if id(item) not in taken] or (prose if is_reordered(placed) else [])
+    for slot in lost:
+        found[slot] = strays
+        outcome = "the student's other text is shown in its place" if strays else "it counts as unanswered"
+        notes.append(f"The cell of the written answer {slot.grade_id} is gone: {outcome}.")
+    for slot in blank:
+        # A file without the lesson's prose tells only which exercise a text follows.
+        start = max(
+            (each.position for each in template.with_role("answer") if each.position < slot.position),
+            default=0,
+        )
+        if elsewhere := [item for item in strays if _may_answer(item, start, is_script)]:
+            found[slot] = elsewhere
+            notes.append(
+                f"The written answer {slot.grade_id} is blank: the student's other text is shown for it."
+            )
+    return Writing(found, notes, attempted)
+
+
+def _sequel(slot: Cell, own: list[Placed], template: Template) -> list[Placed]:
+    """The student's cells that touch an answer, and their text from there to the next question."""
+    questions = template.with_role("answer", "written")
+    end = next((each.position for each in questions if each.position > slot.position), len(template.slots))
+    # The two cells before a written answer are its question and its points.
+    return [
+        item
+        for item in own
+        if item.position in (slot.position - 1, slot.position)
+        or (slot.position < item.position < end - 2 * (end < len(template.slots)) and not item.cell.is_code)
+    ]
+
+
+def _may_answer(item: Placed, start: int, is_script: bool) -> bool:
+    """Any text from `start` on may, and so may a paragraph. In a script, though, comments are text too."""
+    return item.position >= start or (not is_script and len(item.cell.source.split()) >= _PARAGRAPH_WORDS)
+
+
+def _question(slot: Cell, template: Template) -> set[int]:
+    """The places of the question and of the line that states its points."""
+    before = reversed(template.slots[max(slot.position - 2, 0) : slot.position])
+    return {each.position for each in takewhile(lambda each: each.role != "written", before)}
+
+
+def _beside(places: set[int], own: list[Placed], prose_only: bool) -> list[Placed]:
+    """The student's cells after the question or the stub. Code counts only in place of the stub."""
+    nearby = [item for item in own if item.position in places]
+    prose = [item for item in nearby if _is_prose(item.cell)]
+    return prose if prose or prose_only else nearby
+
+
+def _is_prose(cell: Cell) -> bool:
+    """Text, or code that holds nothing but comments, or that starts by quoting a sentence."""
+    lines = code_lines(cell.source)
+    return not (cell.is_code and lines) or bool(_QUOTED_SENTENCE.match("\n".join(lines)))
+
+
+def _added_to(question: set[int], placed: list[Placed]) -> list[Placed]:
+    """The question's cell, if the student added to it: not every editor honours a cell's lock."""
+    return [
+        item
+        for item in placed
+        if item.slot
+        and item.slot.role == "prose"
+        and item.slot.position in question
+        and item.changed
+        and squeezed(item.slot.source) in squeezed(item.cell.source)
+    ]

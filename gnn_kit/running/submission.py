@@ -1,0 +1,189 @@
+"""Gets one submission's verdicts, starting another child whenever one ends early."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections import Counter, deque
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from gnn_kit import checks
+from gnn_kit.running.messages import WHOLE_CELL, Job, Report, Task, receive_report
+from gnn_kit.running.model import Fault, LaunchError, Limits, Program, Trial
+from gnn_kit.running.watchdog import Watchdog
+from gnn_kit.running.workers import Running, Worker
+
+if TYPE_CHECKING:
+    from gnn_kit.checks import Outcome, Rubric, Verdict
+
+# These bound the time that one submission can take, whatever its process claims.
+_MAX_READINGS = 10
+_MAX_SETBACKS = 4
+_MAX_REPORTS = 100_000
+_GARBLED = Fault("crash", "It disturbed the process that was checking it.")
+
+
+class Submission:
+    """The state of one program's grading. Nothing that a child reports is trusted beyond its own marks."""
+
+    def __init__(self, program: Program, rubrics: Mapping[str, Rubric], limits: Limits) -> None:
+        self.program = program
+        self.rubrics = rubrics
+        self.limits = limits
+        self.waiting = deque(Task(exercise) for exercise in rubrics)
+        self.best: dict[str, Trial] = {}
+        self.plans: dict[Task, Report] = {}
+        self.skipped: set[tuple[int, int]] = set()
+        self.setbacks: Counter[str | None] = Counter()
+        self.first_setback: dict[str, Fault] = {}
+        # Where the current child is
+        self.task: Task | None = None
+        self.place: tuple[int, int] | None = None
+        self.finished = 0
+
+    def run(self, worker: Worker, cancelled: threading.Event) -> dict[str, Trial]:
+        """The trial that counts for each exercise."""
+        while self.waiting:
+            job = Job(self.program, tuple(self.waiting), frozenset(self.skipped))
+            with worker.start(job) as running, Watchdog(running, self.limits, cancelled) as watchdog:
+                try:
+                    ended_early = False
+                    fault = self._follow(job, running, watchdog)
+                except EOFError:
+                    ended_early = True
+                    watchdog.wait_for_exit()
+                except ValueError:
+                    fault = _GARBLED
+            if cancelled.is_set():
+                raise LaunchError("grading was stopped")
+            if ended_early:
+                fault = watchdog.fault or _crash(running.status, running.is_confined)
+            # Memory that an earlier exercise used up or damaged is not this one's fault: it starts afresh.
+            inherited = fault and fault.reason in ("memory", "crash") and self.finished
+            if fault and not inherited and not (ended_early and watchdog.killed_late):
+                self._blame(fault)
+        return {exercise: self.best[exercise] for exercise in self.rubrics}
+
+    def _follow(self, job: Job, running: Running, watchdog: Watchdog) -> Fault | None:
+        """Take in a child's reports. Returns the fault that ended it, if it could say so itself."""
+        self.task, self.place, self.finished = None, None, 0
+        try:
+            # This one comes before any of the student's code runs, so it can be believed.
+            running.follow(int(receive_report(running.reports, 0)[0].text))
+        except (EOFError, ValueError) as error:
+            raise OSError("a new process ended before it ran any student's code") from error
+        watchdog.restart_clock()
+        tasks, cells = deque(job.tasks), range(len(self.program.cells))
+        probed = set()
+        for _ in range(_MAX_REPORTS):
+            report, payload = receive_report(running.reports, self.limits.output_mb * 2**20)
+            match report.event:
+                case "at" if report.cell in cells:
+                    self.place = report.cell, report.statement
+                case "planned" if self.task and all(cell in cells for cell in report.cells):
+                    self.plans[self.task] = report
+                case "probing" if self.task and self.task not in probed:
+                    probed.add(self.task)
+                    self.place = None
+                    watchdog.restart_clock()
+                case "importing":
+                    watchdog.allow_import()
+                case "begin" if tasks and not self.task:
+                    self.task, self.place = tasks.popleft(), None
+                    watchdog.restart_clock()
+                case "outcomes" if self.task:
+                    outcomes = checks.codec.load_outcomes(payload)
+                    if len(outcomes) != len(self.rubrics[self.task.exercise].cases):
+                        break
+                    self._record(self.task, outcomes)
+                case "halted":
+                    return Fault(report.reason, report.text)
+                case "fault" if self.task and report.reason == "memory" and self.finished:
+                    return None
+                case "fault" if self.task:
+                    self._record(self.task, Fault(report.reason, report.text))
+                case "done" if self.finished and not self.task:
+                    return None
+                case "failure":
+                    raise LaunchError(report.text)
+                case _:
+                    break
+        return _GARBLED
+
+    def _record(self, task: Task, result: list[Outcome] | Fault) -> None:
+        """Keep the best trial so far, and go on to the next reading unless this one settles the matter."""
+        exercise, rubric, plan = (
+            task.exercise,
+            self.rubrics[task.exercise],
+            self.plans.get(task, Report("planned")),
+        )
+        self.waiting.remove(task)
+        self.finished += 1
+        self.task = self.place = None
+        result = self._explained(exercise, result)
+        verdict = _verdict_on(exercise, result) if isinstance(result, Fault) else rubric.judge(result)
+        trial = Trial(result, verdict, plan.cells, plan.as_checked is True, plan.text)
+        self.best[exercise] = max(self.best.get(exercise, trial), trial, key=_merit)
+        # A secret answer gets one try: the first reading that gives a value, right or wrong.
+        settled = _gave_a_value(trial) if rubric.exercise.secret else verdict.status == "passed"
+        more = task.reading + 1 < min(plan.readings, _MAX_READINGS)
+        if more and not settled and self.setbacks[exercise] < _MAX_SETBACKS:
+            self.waiting.append(Task(exercise, task.reading + 1))
+
+    def _explained(self, exercise: str, result: list[Outcome] | Fault) -> list[Outcome] | Fault:
+        """An answer that misses a name because a statement had to be skipped gets the reason for skipping."""
+        if isinstance(result, Fault):
+            missing = result.reason == "blank" or "NameError" in result.message
+        else:
+            missing = any("NameError" in outcome.error for outcome in result)
+        return self.first_setback.get(exercise, result) if missing else result
+
+    def _blame(self, fault: Fault) -> None:
+        """Go on without the statement or cell that ended the child, or else fail the reading that did."""
+        task = self.task
+        exercise = task.exercise if task else None
+        self.setbacks[exercise] += 1
+        if self.place and self.setbacks[exercise] <= _MAX_SETBACKS:
+            cell, statement = self.place
+            if self.program.cells[cell].role == "setup":
+                raise LaunchError(f"the lesson's set-up failed. {fault.message}")
+            self.skipped.add(self.place)
+            if statement == WHOLE_CELL:
+                exercise = self.program.cells[cell].grade_id
+            if exercise:
+                self.first_setback.setdefault(exercise, fault)
+        elif task:
+            self._record(task, fault)
+        elif self.setbacks[None] > _MAX_SETBACKS:
+            raise LaunchError(f"the notebook's cells could not be parsed. {fault.message}")
+
+
+def _gave_a_value(trial: Trial) -> bool:
+    return not isinstance(trial.result, Fault) and any(outcome.state == "ran" for outcome in trial.result)
+
+
+def _merit(trial: Trial) -> tuple[float, bool, bool, bool]:
+    """Of trials that earn the same, the student is told about a real attempt, as their check met it."""
+    return (
+        trial.verdict.fraction,
+        _gave_a_value(trial),
+        trial.verdict.status != "not_attempted",
+        trial.as_checked,
+    )
+
+
+def _verdict_on(exercise: str, fault: Fault) -> Verdict:
+    if fault.reason == "blank":
+        return checks.Verdict(exercise, "not_attempted", 0.0, f"not attempted.\n{fault.message}")
+    return checks.Verdict(exercise, "failed", 0.0, f"could not be checked.\n{fault.message}")
+
+
+def _crash(status: int, confined: bool) -> Fault:
+    if status >= 0:
+        return Fault("crash", f"It ended Python, with exit status {status}.")
+    cause = signal.strsignal(-status)
+    # A confined process cannot send these, even to itself.
+    if confined and -status in (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP):
+        raise LaunchError(f"its process was stopped from outside ({cause}); the machine may be out of memory")
+    return Fault("crash", f"It crashed Python ({cause}).")

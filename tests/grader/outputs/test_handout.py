@@ -1,0 +1,125 @@
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+import gnn_kit
+from gnn_grader.authoring import load_lesson
+from gnn_grader.building import create_course
+from gnn_grader.course import Course
+from gnn_grader.errors import UserError
+from gnn_grader.model.stubs import SOLUTION
+from gnn_grader.outputs.handout import KIT_DEPENDENCIES, strangers, write_handout
+
+LESSON = "06_gcn"
+PROJECT = Path(__file__).parents[3] / "pyproject.toml"
+
+
+@pytest.fixture(scope="module")
+def one_lesson(tmp_path_factory):
+    return create_course(tmp_path_factory.mktemp("course"), [LESSON])
+
+
+@pytest.fixture
+def course(one_lesson, tmp_path):
+    return Course(shutil.copytree(one_lesson.root, tmp_path / "course"))
+
+
+def readable_text(folder):
+    """All that a student can read, with the notebooks' and the checks' JSON strings decoded."""
+
+    def strings(value):
+        if isinstance(value, dict | list):
+            return "\n".join(map(strings, value.values() if isinstance(value, dict) else value))
+        return value if isinstance(value, str) else ""
+
+    files = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".npz"]
+    return "\n".join(
+        strings(json.loads(path.read_bytes())) if path.suffix in (".json", ".ipynb") else path.read_text()
+        for path in files
+    )
+
+
+def assert_no_leak(course, folder, names):
+    everything = readable_text(folder)
+    assert str(course.seed()) not in everything
+    assert "### BEGIN" not in everything
+    assert not {"lesson.py", "key.py", "gnn_grader", "solutions"} & {path.name for path in folder.rglob("*")}
+    for name in names:
+        lesson = load_lesson(name)
+        stored = json.loads((folder / "course" / name / "checks/expected.json").read_bytes())
+        for cell in (cell for cell in lesson.cells if cell.role in ("exercise", "written")):
+            for region in SOLUTION.finditer(cell.source):
+                lines = [line.strip() for line in region[2].splitlines()]
+                # Short lines such as `return out` are everywhere, and give nothing away.
+                telling = [line for line in lines if len(line) > 40] or [max(lines, key=len)]
+                assert [line for line in telling if len(line) > 15 and line in everything] == [], cell.id
+            if cell.role == "exercise" and lesson.exercises[cell.id].secret:
+                assert not any(stored[cell.id][key] for key in ("expected", "mistakes", "explanations"))
+                assert not any(text in everything for text in lesson.keys[cell.id].explanations.values())
+
+
+def test_the_handout_holds_no_answer_and_no_seed(course, tmp_path):
+    assert write_handout(course, tmp_path / "out") == [LESSON]
+    assert_no_leak(course, tmp_path / "out", [LESSON])
+
+
+@pytest.mark.slow
+def test_nor_does_that_of_the_whole_course(tmp_path):
+    course = create_course(tmp_path / "course")
+    assert_no_leak(course, tmp_path / "out", write_handout(course, tmp_path / "out"))
+
+
+def test_the_installed_practice_edition_stays_out(course, tmp_path, monkeypatch):
+    (tmp_path / "kit/course/06_gcn").mkdir(parents=True)
+    (tmp_path / "kit/__init__.py").touch()
+    monkeypatch.setattr(gnn_kit, "__file__", str(tmp_path / "kit/__init__.py"))
+    write_handout(course, tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out/gnn_kit").iterdir()] == ["__init__.py"]
+
+
+def test_the_handout_needs_the_kits_dependencies_and_none_of_the_instructors(course, tmp_path):
+    kit_side = PROJECT.read_text().split("# The instructor's side")[0] + "]"
+    assert {
+        Requirement(text).name for text in tomllib.loads(kit_side)["project"]["dependencies"]
+    } == KIT_DEPENDENCIES
+    write_handout(course, tmp_path / "out")
+    project = tomllib.loads((tmp_path / "out/pyproject.toml").read_text())["project"]
+    assert (
+        {"torch", "jupyterlab"}
+        <= {Requirement(text).name for text in project["dependencies"]}
+        <= KIT_DEPENDENCIES
+    )
+
+
+def test_an_update_keeps_the_instructors_own_files(course, tmp_path):
+    out = tmp_path / "out"
+    write_handout(course, out)
+    (out / "README.md").write_text("Ours")
+    (out / "syllabus.txt").touch()
+    write_handout(course, out)
+    assert (out / "README.md").read_text() == "Ours"
+    assert strangers(out) == ["syllabus.txt"]
+
+
+@pytest.mark.parametrize(("target", "message"), [(".", "holds the course"), ("release", "not a handout")])
+def test_no_other_folder_is_written_over(course, target, message):
+    with pytest.raises(UserError, match=message):
+        write_handout(course, course.root / target)
+
+
+def test_a_release_with_solutions_is_refused(course, tmp_path):
+    shutil.rmtree(course.root / "release")
+    shutil.copytree(course.root / "source", course.root / "release")
+    with pytest.raises(UserError, match="holds answers"):
+        write_handout(course, tmp_path / "out")
+
+
+@pytest.mark.parametrize("setting", ["hints = false", "[lessons.06_gcn]\npoints = { gcn_norm = 77 }"])
+def test_a_release_older_than_the_settings_is_refused(course, tmp_path, setting):
+    (course.root / "course.toml").write_text(setting)
+    with pytest.raises(UserError, match="gnn-grader build"):
+        write_handout(course, tmp_path / "out")
