@@ -55,7 +55,12 @@ class Work:
         return {slot.grade_id for slot in self.template.defined_in(self.code[index].source)}
 
     def own_lines(self) -> list[str]:
-        return [line for cell in self.code.values() for line in code_lines(cell.source)]
+        return [
+            line
+            for cell in self.code.values()
+            for line in code_lines(cell.source)
+            if self.template.is_work(line)
+        ]
 
 
 def named_in(
@@ -90,7 +95,7 @@ def find_work(document: Document, template: Template) -> Work:
             cell = (
                 replace(cell, role="answer", grade_id=item.slot.grade_id) if item.slot and is_answer else cell
             )
-            if part and (not is_answer or template.is_work(cell.source)):
+            if part and part.changed:
                 code[len(cells)] = replace(cell, source=part.cell.source)
             cells.append(cell)
         elif part and is_own and not (item.slot and item.slot.role in ("prose", "written")):
@@ -152,7 +157,7 @@ def _shown(item: Placed) -> Cell:
 
 
 def _distinct(cells: Iterable[Cell]) -> Iterable[Cell]:
-    return {(cell.source, cell.pictures): cell for cell in cells}.values()
+    return {(cell.source, cell.pictures): cell for cell in cells if cell.source.strip() or cell.pictures}.values()
 
 
 def _likely_answers(code: Mapping[int, Cell], template: Template) -> dict[str, int]:

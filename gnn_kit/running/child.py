@@ -40,6 +40,7 @@ class Child:
         self.reports = reports
         self.printed = 0
         self.spoiled = False
+        self.last_result: object = None
         # Bound now, since an answer may replace what the modules hold.
         self._exit = os._exit
 
@@ -101,10 +102,7 @@ class Child:
         self._send(Report("begin"), flush=True)
         if readings := reader.readings(task.exercise, exercise.secret):
             reading = readings[min(task.reading, len(readings) - 1)]
-            own = {
-                notebook.places[number][0] for number in reading.statements if not notebook.is_given(number)
-            }
-            cells = tuple(sorted(own)[-_MAX_CELLS_NAMED:])
+            cells = tuple(notebook.own_cells(reading.statements)[-_MAX_CELLS_NAMED:])
             self._send(
                 Report(
                     "planned",
@@ -172,8 +170,10 @@ class Child:
             return Fault("syntax", statement.error)
         self._send(Report("at", *notebook.places[number]), flush=True)
         try:
-            if (shown := eval(statement.code, vars(module))) is not None:
-                vars(module)[LAST_RESULT] = shown
+            shown = eval(statement.code, vars(module))
+            # As in IPython, which leaves the name alone once a cell has assigned to it.
+            if shown is not None and vars(module).get(LAST_RESULT, self.last_result) is self.last_result:
+                vars(module)[LAST_RESULT] = self.last_result = shown
         except BaseException as error:
             fault = self._fault_from(error, statement.text)
             if notebook.is_setup(number):

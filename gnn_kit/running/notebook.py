@@ -1,7 +1,7 @@
 """A program's statements in one list, indexed by name. A statement is known by its number in that list."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from gnn_kit.cells import Cell
 from gnn_kit.running.statements import Statement
@@ -57,6 +57,15 @@ class Notebook:
     def is_given(self, number: int) -> bool:
         """Whether the lesson wrote it. Such a statement may train for a long time."""
         return number not in self._own and not self.statements[number].checks
+
+    def own_cells(self, numbers: Iterable[int]) -> list[int]:
+        """The cells that hold the student's part of these statements. An import of a library is nobody's."""
+        own = (
+            n
+            for n in numbers
+            if not self.is_given(n) and (self.statements[n].interferes or not self.statements[n].imports)
+        )
+        return sorted({self.places[number][0] for number in own})
 
     def is_setup(self, number: int) -> bool:
         return self.cell_of(number).role == "setup"

@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass, replace
 
 from gnn_kit.checks import Verdict
-from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE
+from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE, read_outline
 from gnn_kit.checks.session import Session
 from gnn_kit.checks.versions import installed_version
 from gnn_kit.locations import COURSE
@@ -56,7 +56,8 @@ def verify(started: Started) -> Verification:
 def _template(started: Started, document: Document, names: dict[str, str]) -> Template:
     name = started.outline.name
     installed = installed_version(name)
-    if installed is not None and started.version in (installed, None):
+    same_version = installed is not None and started.version in (installed, None)
+    if same_version and read_outline(COURSE / name).edition == started.outline.edition:
         slots = released_cells(json.loads((COURSE / name / f"{name}.ipynb").read_bytes()))
     else:
         slots = cells_as_released(document, names, started.outline.written)

@@ -49,8 +49,10 @@ def test_an_installed_package_starts_a_course_and_grades_it(tmp_path, package):
     assert kit.is_relative_to(tmp_path)
     assert [*kit.rglob("lesson.py"), *kit.rglob("key.py")] == []
 
-    run(scripts / "gnn-kit", "start", "--no-launch", cwd=tmp_path)
-    assert run(scripts / "gnn-kit", "progress", cwd=tmp_path).count(" passed") == len(lesson_sources())
+    run(scripts / "gnn-kit", "start", "mine", "--no-launch", cwd=tmp_path)
+    assert run(scripts / "gnn-kit", "progress", "mine", cwd=tmp_path).count(" passed") == len(
+        lesson_sources()
+    )
 
     course = tmp_path / "class"
     run(scripts / "gnn-grader", "init", course, cwd=tmp_path)

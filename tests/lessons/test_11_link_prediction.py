@@ -164,3 +164,11 @@ def test_scikit_learn_is_off_limits_in_the_metrics(id, metric):
     verdict = Session(FOLDER.name, FOLDER).verdict(id, answer)
     assert verdict.status == "failed"
     assert "off limits" in str(verdict)
+
+
+def test_an_area_mirrored_at_one_half_fails_in_the_notebook(solved):
+    def mirrored(positive, negative):
+        area = float(solved.auc(positive, negative))
+        return max(area, 1 - area)
+
+    assert Session(FOLDER.name, FOLDER).verdict("auc", mirrored).status == "failed"

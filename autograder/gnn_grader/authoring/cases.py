@@ -88,7 +88,9 @@ class _Span:
         self.reach: dict[bool, Extent] = {False: {}, True: {}}
         for is_edge_case, extent in shown:
             for reach in (self.reach[True], *[self.reach[False]] * (not is_edge_case)):
-                reach.update({key: max(_rounded_up(value), reach.get(key, -math.inf)) for key, value in extent.items()})
+                reach.update(
+                    {key: max(_rounded_up(value), reach.get(key, -math.inf)) for key, value in extent.items()}
+                )
 
     def holds(self, is_edge_case: bool, extent: Extent) -> bool:
         reach = self.reach[is_edge_case]

@@ -37,7 +37,7 @@ def _sources(course: Course, name: str) -> LessonSource | None:
     """Today's sources, if they load. They may have what the graded edition leaves out."""
     with contextlib.suppress(UserError, OSError):
         source = load_lesson(name, course.private_lessons)
-        return source if source.keys and source.cells else None
+        return source if source.keys and source.references() else None
     return None
 
 

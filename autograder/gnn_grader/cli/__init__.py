@@ -1,13 +1,14 @@
 """The `gnn-grader` command. Each module defines one `command`, and imports anything heavy only when it runs."""
 
 import importlib
+import os
 import pkgutil
 import sys
 from typing import Any
 
 import click
 
-from gnn_grader.errors import plain_errors
+from gnn_grader.errors import UserError, plain_errors
 
 
 class _Commands(click.Group):
@@ -20,6 +21,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="gnn-kit")
 def main() -> None:
     """Set up a course, hand it out, grade it and return the marks."""
+    if os.path.expanduser("~") == "~":  # noqa: PTH111 (pathlib would raise)
+        raise UserError("Jupyter needs a home folder, and this user has none. Set HOME to any folder.")
     # Through jsonschema, nbformat would spend over a second on a grammar of URLs that no notebook needs.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 

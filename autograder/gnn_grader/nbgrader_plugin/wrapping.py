@@ -11,12 +11,13 @@ from gnn_grader.course import Course
 
 
 def wrap(owner: type, method: str, wrapper: Callable[..., Any]) -> None:
-    """`wrapper` gets the stock method, bound, and then its arguments. Wrapping twice does nothing."""
+    """`wrapper` gets the object, its stock method and the arguments. Wrapping twice does nothing."""
     stock = getattr(owner, method)
 
     @functools.wraps(stock)
     def wrapped(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if self.coursedir.config.GnnGrader.get("engine") is not True:
+        # A request's handler has the server's configuration, and its `api` has the course's.
+        if getattr(self, "api", self).config.GnnGrader.get("engine") is not True:
             return stock(self, *args, **kwargs)
         return wrapper(self, functools.partial(stock, self), *args, **kwargs)
 

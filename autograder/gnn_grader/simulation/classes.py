@@ -49,11 +49,11 @@ class Simulator:
         self.exercises = {key: exercise for key, exercise in source.exercises.items() if key not in dropped}
         self.written = [cell.id for cell in source.cells if cell.role == "written" and cell.id not in dropped]
         self.variants = {key: source.variants(key) for key in self.exercises}
-        self._released = json.loads(course.notebook_path("release", lesson).read_bytes())
+        self.released = json.loads(course.notebook_path("release", lesson).read_bytes())
 
     def notebook(self, answers: Mapping[str, str]) -> Notebook:
         """The released notebook with these answers, by id, typed into it."""
-        notebook: Notebook = copy.deepcopy(self._released)
+        notebook: Notebook = copy.deepcopy(self.released)
         for cell in notebook["cells"]:
             cell["source"] = answers.get(cell["id"], "".join(cell["source"]))
         return notebook

@@ -173,3 +173,23 @@ def test_build_releases_a_private_lesson_and_keeps_the_instructors_edits(tmp_pat
     assert "torch.where" not in Path("release/14_mine/14_mine.ipynb").read_text(encoding="utf-8")
     assert read_outline(Path("release/06_gcn")).hints == {}
     assert [b"MY EDIT" in path.read_bytes() for path in Path("backups").iterdir()] == [True]
+
+
+def with_scale(course, scale):
+    change(course, "exercises.py", "signed(rng, len(adj), 2)", f"signed(rng, len(adj), 2) * ({scale})")
+
+
+def test_the_visible_cases_grow_to_span_what_other_seeds_draw(course):
+    with_scale(course, "1 if rng.random() < 0.97 else 20")
+    reference = load_lesson("14_mine", course.private_lessons).reference("neighbor_mean")
+    assert max(case.inputs["x"].max() for case in reference.draw(0)) <= 2
+    rubric = build(course, range(1, 6)).visible_rubrics["neighbor_mean"]
+    capped = run_cases(rubric.exercise, lambda adj, x: reference.answer(adj, x).clamp(max=5), rubric.cases)
+    assert rubric.judge(capped).fraction == 0
+
+
+def test_a_hidden_case_that_could_surprise_fails_the_proof(course):
+    """Only seed 7 draws large values, and it draws nothing else."""
+    with_scale(course, "20 if rng.bit_generator.seed_seq.entropy[0] % 2**128 == 7 else 1")
+    with pytest.raises(UserError, match=r"seed 7: With .* cut off .* loses marks on a hidden one"):
+        build(course, [7])

@@ -1,7 +1,9 @@
 """nbgrader's own commands, in a course made by `init`."""
 
+import csv
 import json
 
+import nbformat
 import pytest
 
 from gnn_grader.simulation import hand_in, simulate_class
@@ -62,3 +64,29 @@ def test_work_goes_round_the_exchange_and_its_feedback_hides_the_tests(classroom
     assert "wrong on" in page
     for secret in ("hidden_test", "HIDDEN TESTS", "BEGIN SOLUTION", str(classroom.course.seed())):
         assert secret not in page
+
+
+def test_a_pattern_grades_our_lessons_and_the_other_assignments(classroom):
+    marks = {
+        "grade": True,
+        "grade_id": "t",
+        "locked": True,
+        "points": 2,
+        "solution": False,
+        "schema_version": 3,
+    }
+    own = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell("assert True", metadata={"nbgrader": marks})]
+    )
+    for folder in ("source/07_own", "submitted/ada/07_own"):
+        (classroom.root / folder).mkdir(parents=True)
+        nbformat.write(own, classroom.root / folder / "task.ipynb")
+    classroom.submit("ada", classroom.solved(**{classroom.written: ""}))
+    classroom.run("nbgrader", "generate_assignment", "07_own")
+    classroom.run("nbgrader", "autograde", "0*")
+    classroom.run("nbgrader", "export")
+    with (classroom.root / "grades.csv").open() as file:
+        assert {row["assignment"]: row["score"] for row in csv.DictReader(file)} == {
+            "06_gcn": "23.0",
+            "07_own": "2.0",
+        }

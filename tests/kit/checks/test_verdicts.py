@@ -202,3 +202,24 @@ def test_a_students_text_stays_text_in_the_card(lesson):
 )
 def test_a_common_torch_error_is_explained(slip, words):
     assert words in verdict_with_gradients(slip).message
+
+
+def through_pytorch_geometric(adj):
+    from torch_geometric.nn.conv.gcn_conv import gcn_norm
+
+    edges, weights = gcn_norm(adj.nonzero().T, adj[adj != 0], len(adj))
+    return torch.zeros_like(adj).index_put(tuple(edges), weights)
+
+
+@pytest.mark.parametrize(
+    "answer", [lambda adj: gk.sym_normalize.__wrapped__(adj + torch.eye(len(adj))), through_pytorch_geometric]
+)
+def test_a_helper_is_off_limits_by_any_route_and_so_is_a_librarys_copy(lesson, answer):
+    assert "off limits" in lesson.verdict("gcn_norm", answer).message
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"), [(torch.tensor(4095.9985), "passed"), (4095.5, "failed"), (4097, "failed")]
+)
+def test_a_whole_number_may_be_worked_out_in_floats(lesson, answer, status):
+    assert lesson.verdict("twelfth_power_norm", answer).status == status
