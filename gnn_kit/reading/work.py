@@ -157,7 +157,9 @@ def _shown(item: Placed) -> Cell:
 
 
 def _distinct(cells: Iterable[Cell]) -> Iterable[Cell]:
-    return {(cell.source, cell.pictures): cell for cell in cells if cell.source.strip() or cell.pictures}.values()
+    return {
+        (cell.source, cell.pictures): cell for cell in cells if cell.source.strip() or cell.pictures
+    }.values()
 
 
 def _likely_answers(code: Mapping[int, Cell], template: Template) -> dict[str, int]:

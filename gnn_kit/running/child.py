@@ -8,12 +8,12 @@ import re
 import sys
 import traceback
 import types
-from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, NoReturn
 
-from gnn_kit.checks import Exercise, Outcome, run_cases
+from gnn_kit.checks import Exercise, Outcome
 from gnn_kit.checks.codec import dump_outcomes
+from gnn_kit.checks.run import each_outcome
 from gnn_kit.running.messages import WHOLE_CELL, Job, Report, Task, encode_report
 from gnn_kit.running.model import Fault, Program
 from gnn_kit.running.notebook import Notebook
@@ -147,15 +147,15 @@ class Child:
 
         self._send(Report("probing"), flush=True)
         outcomes: list[Outcome] = []
-        cases = self.workbench.cases[exercise.id]
-        # The first case goes alone, so that an answer that fills the memory does not do so for every case.
-        for batch in (cases[:1], cases[1:]):
-            try:
-                outcomes += run_cases(exercise, vars(module)[name], batch)
-            except KeyboardInterrupt as error:
-                return self._fault_from(error)
-            if fault := self._memory_fault([outcome.error for outcome in outcomes]):
-                return fault
+        try:
+            with each_outcome(exercise, vars(module)[name], self.workbench.cases[exercise.id]) as each:
+                for outcome in each:
+                    # At once, so that an answer that fills the memory does not do so for every case.
+                    if fault := self._memory_fault(outcome.error):
+                        return fault
+                    outcomes.append(outcome)
+        except KeyboardInterrupt as error:
+            return self._fault_from(error)
         # "name 'helper' is not defined" says less than the error that kept it from being defined.
         for statement, fault in failures.items():
             if any(f"name '{bound}' is not" in item.error for bound in statement.binds for item in outcomes):
@@ -168,7 +168,9 @@ class Child:
         statement = notebook.statements[number]
         if statement.code is None:
             return Fault("syntax", statement.error)
-        self._send(Report("at", *notebook.places[number]), flush=True)
+        # Each report wakes the trusted process, and an import that is already done cannot hang.
+        if statement.text not in self.workbench.imported:
+            self._send(Report("at", *notebook.places[number]), flush=True)
         try:
             shown = eval(statement.code, vars(module))
             # As in IPython, which leaves the name alone once a cell has assigned to it.
@@ -184,10 +186,10 @@ class Child:
     def _fault_from(self, error: BaseException, text: str = "") -> Fault:
         summary = "".join(traceback.format_exception_only(error)).strip()
         where = f"\nIn `{text.splitlines()[0]:.200}`." if text else ""
-        return self._memory_fault([summary]) or Fault("error", f"{summary:.500}{where}")
+        return self._memory_fault(summary) or Fault("error", f"{summary:.500}{where}")
 
-    def _memory_fault(self, errors: Sequence[str]) -> Fault | None:
-        if not any(sign in error for error in errors for sign in _OUT_OF_MEMORY):
+    def _memory_fault(self, error: str) -> Fault | None:
+        if not any(sign in error for sign in _OUT_OF_MEMORY):
             return None
         self.spoiled = True
         return self.limits.fault("memory")

@@ -46,7 +46,7 @@ class Preparation:
     Attributes:
         exercises: The text of the lesson's `exercises.py`.
         cases: Encoded, by exercise.
-        given: The lesson's set-up, demo and check cells.
+        given: The lesson's code cells, as they were released.
     """
 
     exercises: str
@@ -61,9 +61,7 @@ class Preparation:
         from gnn_kit.checks.codec import dump_cases  # Here, so that workers can start before NumPy loads.
 
         cases = {exercise: dump_cases(rubric.cases) for exercise, rubric in rubrics.items()}
-        return cls(
-            exercises, cases, tuple(cell for cell in slots if cell.role in ("setup", "demo", "check")), limits
-        )
+        return cls(exercises, cases, tuple(cell for cell in slots if cell.is_code), limits)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """A program's statements in one list, indexed by name. A statement is known by its number in that list."""
 
+import builtins
+import functools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from gnn_kit.cells import Cell
-from gnn_kit.running.statements import Statement
+from gnn_kit.running.statements import LAST_RESULT, Statement
 
 
 class Notebook:
@@ -40,6 +42,18 @@ class Notebook:
             for name in statement.patches | statement.passes_on:
                 self.changers[name].append(number)
         self._own = frozenset(self.own)
+
+    @functools.cached_property
+    def shared_names(self) -> set[str]:
+        """Built-ins and libraries. Nearly all code uses them, and plain use does not change them."""
+
+        def is_library(number: int, name: str) -> bool:
+            statement = self.statements[number]
+            return name in statement.imports and (self.is_given(number) or not statement.interferes)
+
+        bound = {name: numbers for name, numbers in self.binders.items() if numbers}
+        libraries = {name for name, numbers in bound.items() if all(is_library(n, name) for n in numbers)}
+        return (libraries | (vars(builtins).keys() - bound.keys())) - {"*", LAST_RESULT}
 
     def cell_of(self, number: int) -> Cell:
         return self.cells[self.places[number][0]]

@@ -57,9 +57,10 @@ class Reader:
                     note = f"`{name}` is defined more than once; graded the best definition."
                 elif policy != POLICIES[0] and not note:
                     note = f"A name that `{name}` uses is bound more than once; graded the best binding."
-                yield Reading(
-                    tuple(Repair(self.notebook, self.answers, name, definition, policy).in_order()), note
-                )
+                repair = Repair(self.notebook, self.answers, name, definition, policy)
+                yield Reading(tuple(repair.in_order()), note)
+                if not repair.had_a_choice:
+                    break
 
     def _place_note(self, exercise: str, definition: int) -> str:
         at_home = self.notebook.in_answer_cell(definition, exercise)

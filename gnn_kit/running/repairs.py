@@ -37,7 +37,10 @@ def definitions(notebook: Notebook, exercise: str) -> list[int]:
 
 
 class Repair:
-    """What one definition needs under one policy. `answers` has the likeliest definition of each answer."""
+    """What one definition needs under one policy. `answers` has the likeliest definition of each answer.
+
+    Unless `in_order` sets `had_a_choice`, every policy gives the same.
+    """
 
     def __init__(
         self, notebook: Notebook, answers: dict[str, int], name: str, definition: int, policy: Policy
@@ -48,6 +51,7 @@ class Repair:
         self.definition = definition
         self.policy = policy
         self.checked_at = len(notebook.statements) if policy == "last" else notebook.after_cell(definition)
+        self.had_a_choice = False
         self._resolved: dict[tuple[str, int | None], list[int]] = {}
 
     def in_order(self) -> list[int]:
@@ -83,6 +87,9 @@ class Repair:
         if (name, reader) not in self._resolved:
             moment = self.checked_at if reader is None else reader
             binders = self._binders(name, reader, moment)
+            rivals = {self.notebook.statements[number].text for number in self.notebook.binders[name]}
+            changed = name not in self.notebook.shared_names and bool(self.notebook.changers[name])
+            self.had_a_choice |= len(rivals) > 1 or changed or bool(self.notebook.binders["*"])
             self._resolved[name, reader] = binders + self._changers(name, binders, moment)
         return self._resolved[name, reader]
 

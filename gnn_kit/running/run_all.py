@@ -5,7 +5,6 @@ statements are left out only if they share no name with the answer, however indi
 never change an answer, so they run only where their names are used.
 """
 
-import builtins
 from collections.abc import Iterable
 
 from gnn_kit.running.notebook import Notebook
@@ -18,7 +17,7 @@ def as_checked(notebook: Notebook, name: str, end: int) -> list[int]:
     is_check = end < len(statements) and name in statements[end].binds and bool(statements[end].checks)
     linked = set(statements[end].mentions if is_check else [name])
     chosen = _with_sources(notebook, _sources(notebook, linked, end), set(), end)
-    shared = _shared_names(notebook)
+    shared = notebook.shared_names
     waiting = [number for number in notebook.own if number < end]
     while True:
         linked.update(*(statements[number].mentions for number in chosen))
@@ -37,22 +36,6 @@ def as_checked(notebook: Notebook, name: str, end: int) -> list[int]:
         if not found:
             return sorted(chosen) + [end] * (is_check and not notebook.passes_on_the_name(end))
         chosen = _with_sources(notebook, found, chosen, end)
-
-
-def _shared_names(notebook: Notebook) -> set[str]:
-    """Built-ins and what the set-up imports. Nearly all code uses them, and plain use does not change them."""
-    statements = notebook.statements
-    imported = {
-        name
-        for name, binders in notebook.binders.items()
-        if all(
-            name in statements[n].imports and (notebook.is_given(n) or not statements[n].interferes)
-            for n in binders
-        )
-    }
-    return (imported - {"*"}) | {name for name in vars(builtins) if not notebook.binders.get(name)} - {
-        LAST_RESULT
-    }
 
 
 def _with_sources(notebook: Notebook, start: Iterable[int], chosen: set[int], end: int) -> set[int]:

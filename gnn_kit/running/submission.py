@@ -5,17 +5,16 @@ from __future__ import annotations
 import signal
 import threading
 from collections import Counter, deque
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from gnn_kit import checks
+from gnn_kit.running.judge import Judge
 from gnn_kit.running.messages import WHOLE_CELL, Job, Report, Task, receive_report
 from gnn_kit.running.model import Fault, LaunchError, Limits, Program, Trial
 from gnn_kit.running.watchdog import Watchdog
 from gnn_kit.running.workers import Running, Worker
 
 if TYPE_CHECKING:
-    from gnn_kit.checks import Outcome, Rubric, Verdict
+    from gnn_kit.checks import Outcome, Verdict
 
 # These bound the time that one submission can take, whatever its process claims.
 _MAX_READINGS = 10
@@ -27,11 +26,11 @@ _GARBLED = Fault("crash", "It disturbed the process that was checking it.")
 class Submission:
     """The state of one program's grading. Nothing that a child reports is trusted beyond its own marks."""
 
-    def __init__(self, program: Program, rubrics: Mapping[str, Rubric], limits: Limits) -> None:
+    def __init__(self, program: Program, judge: Judge, limits: Limits) -> None:
         self.program = program
-        self.rubrics = rubrics
+        self.judge = judge
         self.limits = limits
-        self.waiting = deque(Task(exercise) for exercise in rubrics)
+        self.waiting = deque(Task(exercise) for exercise in judge.rubrics)
         self.best: dict[str, Trial] = {}
         self.plans: dict[Task, Report] = {}
         self.skipped: set[tuple[int, int]] = set()
@@ -63,7 +62,7 @@ class Submission:
             inherited = fault and fault.reason in ("memory", "crash") and self.finished
             if fault and not inherited and not (ended_early and watchdog.killed_late):
                 self._blame(fault)
-        return {exercise: self.best[exercise] for exercise in self.rubrics}
+        return {exercise: self.best[exercise] for exercise in self.judge.rubrics}
 
     def _follow(self, job: Job, running: Running, watchdog: Watchdog) -> Fault | None:
         """Take in a child's reports. Returns the fault that ended it, if it could say so itself."""
@@ -93,16 +92,13 @@ class Submission:
                     self.task, self.place = tasks.popleft(), None
                     watchdog.restart_clock()
                 case "outcomes" if self.task:
-                    outcomes = checks.codec.load_outcomes(payload)
-                    if len(outcomes) != len(self.rubrics[self.task.exercise].cases):
-                        break
-                    self._record(self.task, outcomes)
+                    self._record(self.task, *self.judge.on_outcomes(self.task.exercise, payload))
                 case "halted":
                     return Fault(report.reason, report.text)
                 case "fault" if self.task and report.reason == "memory" and self.finished:
                     return None
                 case "fault" if self.task:
-                    self._record(self.task, Fault(report.reason, report.text))
+                    self._fail(self.task, Fault(report.reason, report.text))
                 case "done" if self.finished and not self.task:
                     return None
                 case "failure":
@@ -111,33 +107,29 @@ class Submission:
                     break
         return _GARBLED
 
-    def _record(self, task: Task, result: list[Outcome] | Fault) -> None:
+    def _fail(self, task: Task, fault: Fault) -> None:
+        self._record(task, *self.judge.on_fault(task.exercise, fault))
+
+    def _record(self, task: Task, result: list[Outcome] | Fault, verdict: Verdict) -> None:
         """Keep the best trial so far, and go on to the next reading unless this one settles the matter."""
-        exercise, rubric, plan = (
-            task.exercise,
-            self.rubrics[task.exercise],
-            self.plans.get(task, Report("planned")),
-        )
+        exercise, plan = task.exercise, self.plans.get(task, Report("planned"))
         self.waiting.remove(task)
         self.finished += 1
         self.task = self.place = None
-        result = self._explained(exercise, result)
-        verdict = _verdict_on(exercise, result) if isinstance(result, Fault) else rubric.judge(result)
+        # An answer that misses a name because a statement had to be skipped gets the reason for skipping.
+        if exercise in self.first_setback and _misses_a_name(result):
+            result, verdict = self.judge.on_fault(exercise, self.first_setback[exercise])
         trial = Trial(result, verdict, plan.cells, plan.as_checked is True, plan.text)
         self.best[exercise] = max(self.best.get(exercise, trial), trial, key=_merit)
         # A secret answer gets one try: the first reading that gives a value, right or wrong.
-        settled = _gave_a_value(trial) if rubric.exercise.secret else verdict.status == "passed"
+        settled = (
+            _gave_a_value(trial)
+            if self.judge.rubrics[exercise].exercise.secret
+            else verdict.status == "passed"
+        )
         more = task.reading + 1 < min(plan.readings, _MAX_READINGS)
         if more and not settled and self.setbacks[exercise] < _MAX_SETBACKS:
             self.waiting.append(Task(exercise, task.reading + 1))
-
-    def _explained(self, exercise: str, result: list[Outcome] | Fault) -> list[Outcome] | Fault:
-        """An answer that misses a name because a statement had to be skipped gets the reason for skipping."""
-        if isinstance(result, Fault):
-            missing = result.reason == "blank" or "NameError" in result.message
-        else:
-            missing = any("NameError" in outcome.error for outcome in result)
-        return self.first_setback.get(exercise, result) if missing else result
 
     def _blame(self, fault: Fault) -> None:
         """Go on without the statement or cell that ended the child, or else fail the reading that did."""
@@ -154,9 +146,15 @@ class Submission:
             if exercise:
                 self.first_setback.setdefault(exercise, fault)
         elif task:
-            self._record(task, fault)
+            self._fail(task, fault)
         elif self.setbacks[None] > _MAX_SETBACKS:
             raise LaunchError(f"the notebook's cells could not be parsed. {fault.message}")
+
+
+def _misses_a_name(result: list[Outcome] | Fault) -> bool:
+    if isinstance(result, Fault):
+        return result.reason == "blank" or "NameError" in result.message
+    return any("NameError" in outcome.error for outcome in result)
 
 
 def _gave_a_value(trial: Trial) -> bool:
@@ -171,12 +169,6 @@ def _merit(trial: Trial) -> tuple[float, bool, bool, bool]:
         trial.verdict.status != "not_attempted",
         trial.as_checked,
     )
-
-
-def _verdict_on(exercise: str, fault: Fault) -> Verdict:
-    if fault.reason == "blank":
-        return checks.Verdict(exercise, "not_attempted", 0.0, f"not attempted.\n{fault.message}")
-    return checks.Verdict(exercise, "failed", 0.0, f"could not be checked.\n{fault.message}")
 
 
 def _crash(status: int, confined: bool) -> Fault:

@@ -14,6 +14,7 @@ from gnn_kit.reading.notebooks import read_notebook
 from gnn_kit.reading.scripts import decode_script
 from gnn_kit.reading.template import Template, cells_as_released, released_cells
 from gnn_kit.reading.work import find_work, named_in
+from gnn_kit.running.judge import Judge
 from gnn_kit.running.messages import Preparation
 from gnn_kit.running.model import Limits
 from gnn_kit.running.submission import Submission
@@ -42,7 +43,7 @@ def verify(started: Started) -> Verification:
     exercises = (started.checks_in / CHECKS / EXERCISES_FILE).read_text(encoding="utf-8-sig")
     worker = SpawningWorker()
     worker.prepare(Preparation.of(exercises, rubrics, work.template.slots, Limits()))
-    trials = Submission(replace(work.program, modules=modules), rubrics, Limits()).run(
+    trials = Submission(replace(work.program, modules=modules), Judge(rubrics), Limits()).run(
         worker, threading.Event()
     )
     return Verification(

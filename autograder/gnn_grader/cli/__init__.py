@@ -1,5 +1,7 @@
 """The `gnn-grader` command. Each module defines one `command`, and imports anything heavy only when it runs."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -23,6 +25,10 @@ def main() -> None:
     """Set up a course, hand it out, grade it and return the marks."""
     if os.path.expanduser("~") == "~":  # noqa: PTH111 (pathlib would raise)
         raise UserError("Jupyter needs a home folder, and this user has none. Set HOME to any folder.")
+    # Importing torch and nbgrader makes a million objects and no garbage. At its usual rate the collector
+    # would walk them again and again, and once more at the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Through jsonschema, nbformat would spend over a second on a grammar of URLs that no notebook needs.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 

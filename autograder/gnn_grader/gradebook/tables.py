@@ -4,6 +4,7 @@ They lie in the gradebook so that one transaction stores a student's scores with
 nbgrader ignores them.
 """
 
+import functools
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -28,6 +29,7 @@ from gnn_grader.errors import UserError
 from gnn_grader.model.record import Basis, Mark, Record
 from gnn_kit.cells import Cell
 from gnn_kit.checks.codec import dump_verdict, load_verdict
+from gnn_kit.checks.verdict import Verdict
 
 FORMAT = 2
 TABLES = MetaData()
@@ -112,13 +114,19 @@ def _from_row(row: Row[Any]) -> Record:
             0.0,
             item["fraction"],
             tuple(Cell(**cell | {"pictures": tuple(cell["pictures"])}) for cell in item["cells"]),
-            load_verdict(item["verdict"].encode()) if item["verdict"] else None,
+            _verdict(item["verdict"]) if item["verdict"] else None,
             item["hidden_only"],
         )
         for item in details["marks"]
     )
     basis = Basis(details["files"], details["version"], details["key_digest"], row.digest * (row.format > 1))
     return Record(row.student, details["status"], tuple(details["notes"]), marks, basis=basis)
+
+
+@functools.lru_cache(maxsize=256)
+def _verdict(stored: str) -> Verdict:
+    """Most of a class has the same few."""
+    return load_verdict(stored.encode())
 
 
 def _from_format_1(finding: dict[str, Any]) -> dict[str, Any]:

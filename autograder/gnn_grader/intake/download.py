@@ -15,12 +15,15 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
+from charset_normalizer import from_bytes
+
 from gnn_grader.errors import UserError
 
 MAX_FILES = 20_000
 MAX_TOTAL_MB = 4_000
 MAX_FILE_MB = 250
 MB = 1_000_000
+_UTF8_FLAG = 0x800
 
 # What zipfile raises on a damaged, encrypted or exotically compressed archive.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeDecodeError)
@@ -57,7 +60,7 @@ def open_download(source: Path) -> Iterator[list[Member]]:
     if not source.exists():
         raise UserError(f"{source} does not exist.")
     try:
-        archive = open_zip(source)
+        archive = zipfile.ZipFile(source)
     except ZIP_ERRORS as error:
         raise UserError(
             f"{source} is not a complete zip file ({error}). Download it again, or give a folder."
@@ -66,18 +69,10 @@ def open_download(source: Path) -> Iterator[list[Member]]:
         yield zip_members(archive, source.name)
 
 
-def open_zip(file: Path | IO[bytes]) -> zipfile.ZipFile:
-    try:
-        # Canvas and macOS write UTF-8 names without the flag that says so.
-        return zipfile.ZipFile(file, metadata_encoding="utf-8")
-    except UnicodeDecodeError:
-        return zipfile.ZipFile(file)
-
-
 def zip_members(archive: zipfile.ZipFile, name: str) -> list[Member]:
     members = []
     for info in archive.infolist():
-        path = info.filename.replace("\\", "/")
+        path = _file_name(info).replace("\\", "/")
         parts = _split(path)
         if ".." in parts or re.match(r"/|[A-Za-z]:/", path):
             raise UserError(f"{name} was refused: the path {path!r} leads outside the archive.")
@@ -86,6 +81,13 @@ def zip_members(archive: zipfile.ZipFile, name: str) -> list[Member]:
             is_link = info.external_attr >> 28 == 0o12
             members.append(Member(parts, info.file_size, modified, partial(archive.open, info), is_link))
     return _within_limits(members, name)
+
+
+def _file_name(info: zipfile.ZipInfo) -> str:
+    """Canvas and macOS write UTF-8 without the flag that says so, and zipfile then reads it as code page 437."""
+    if info.flag_bits & _UTF8_FLAG or info.filename.isascii():
+        return info.filename
+    return str(from_bytes(info.filename.encode("cp437"), cp_isolation=["utf_8", "cp437"], threshold=1).best())
 
 
 def _walk(root: Path) -> Iterator[Member]:

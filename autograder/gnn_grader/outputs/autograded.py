@@ -4,6 +4,7 @@ It is the released notebook with the student's text and our verdicts in it. None
 metadata or other files come along, since the Formgrader would serve them to the instructor as live pages.
 """
 
+import functools
 import html
 import json
 import re
@@ -16,6 +17,7 @@ from gnn_grader.gradebook import LessonBook, settled_records
 from gnn_grader.model.record import Record
 from gnn_kit import checks
 from gnn_kit.cells import ABOUT_PREFIX, CHECK_PREFIX, Cell, with_worth
+from gnn_kit.checks.codec import dump_verdict, load_verdict
 from gnn_kit.files import write_whole
 from gnn_kit.reading.work import Work
 
@@ -55,13 +57,20 @@ def write_autograded(
         if slot.role in ("answer", "written") and answers.get(slot.grade_id):
             shown["source"] = _shown(answers[slot.grade_id], slot.is_code)
         elif slot.role == "check" and mark and mark.verdict:
-            explanation = {"text/html": checks.verdict_html(mark.verdict), "text/plain": str(mark.verdict)}
-            shown["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": explanation}]
+            shown["outputs"] = [_explanation(dump_verdict(mark.verdict))]
         cells += [shown, *extras[slot.position]]
     path = book.autograded(record.student)
     for name, content in exchange_files.items():
         _write(book, path.with_name(name), content)
     _write(book, path, json.dumps({**released, "cells": _in_step(book, cells, record)}).encode())
+
+
+@functools.lru_cache(maxsize=128)
+def _explanation(stored: bytes) -> JsonCell:
+    """Many students make the same mistake, and drawing its card takes milliseconds."""
+    verdict = load_verdict(stored)
+    data = {"text/html": checks.verdict_html(verdict), "text/plain": str(verdict)}
+    return {"output_type": "display_data", "metadata": {}, "data": data}
 
 
 def bring_in_step(book: LessonBook) -> int:

@@ -141,13 +141,21 @@ def main() -> None:
     root = Path.cwd()
     # Loading makes little garbage, and looking for it is slow.
     gc.disable()
+    from gnn_grader.running.warming import rehearse, warm_libraries
     from gnn_kit.running.child import Child
     from gnn_kit.running.workbench import Workbench
 
     workbench = Workbench()
+    warm_libraries()
     readable = readable_paths(sandbox.hidden) if sandbox.confined else set()
     gc.freeze()
     gc.enable()
+
+    def prepare(preparation: Preparation) -> None:
+        workbench.prepare(preparation)
+        rehearse(workbench, preparation)
+        # A collection after the fork would touch, and so copy, every page that holds an object.
+        gc.freeze()
 
     def work(orders: IO[bytes], reports: IO[bytes]) -> None:
         Child(workbench, reports).run(receive_order(orders))
@@ -165,7 +173,7 @@ def main() -> None:
                 problem = keeper.confine(readable) if sandbox.confined else ""
                 keeper.orders.send(problem)
                 if not problem:
-                    keeper.serve(workbench.prepare, work)
+                    keeper.serve(prepare, work)
             except (EOFError, ConnectionError):
                 pass  # the grader has finished, or was killed
             except Exception:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from gnn_grader.errors import UserError
 from gnn_grader.running.workers import Sandbox, open_workers
+from gnn_kit.running.judge import Judge
 from gnn_kit.running.messages import Preparation
 from gnn_kit.running.model import LaunchError, Program, Trial
 from gnn_kit.running.submission import Submission
@@ -68,10 +69,11 @@ class Runner:
         if (first := next(programs, None)) is None:
             return
         self._prepare(preparation)
+        judge = Judge(rubrics)
         pending: deque[tuple[Label, Future[dict[str, Trial] | GraderFailure]]] = deque()
         try:
             for key, program in itertools.chain([first], programs):
-                pending.append((key, self._pool.submit(self._run_one, program, preparation, rubrics)))
+                pending.append((key, self._pool.submit(self._run_one, program, preparation, judge)))
                 while pending and (pending[0][1].done() or len(pending) >= self._count + _LOOK_AHEAD):
                     key, future = pending.popleft()
                     yield key, future.result()
@@ -93,12 +95,12 @@ class Runner:
                 self._idle.put(worker)
 
     def _run_one(
-        self, program: Program, preparation: Preparation, rubrics: "Mapping[str, Rubric]"
+        self, program: Program, preparation: Preparation, judge: Judge
     ) -> dict[str, Trial] | GraderFailure:
         """Try once more after a failure of the grader's, with a new server if the old one is gone."""
 
         def attempt() -> dict[str, Trial]:
-            return Submission(program, rubrics, self.sandbox.limits).run(worker, self._closing)
+            return Submission(program, judge, self.sandbox.limits).run(worker, self._closing)
 
         worker = self._idle.get()
         try:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gnn_kit.cells import Cell
-from gnn_kit.checks import Rubric
+from gnn_kit.running.judge import Judge
 from gnn_kit.running.model import Program
 
 STUB = "def double(x):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
@@ -259,9 +259,9 @@ def test_random_answers_repeat(run):
     ["import torch", "trial = torch.rand(3)\ntrial.shape", "%matplotlib inline", "import absent as plt"],
 )
 def test_a_wrong_answer_is_run_once_if_no_other_cell_bears_on_it(lesson, runner, monkeypatch, scratch):
-    judged, judge = [], Rubric.judge
+    judged, judge = [], Judge.on_outcomes
     monkeypatch.setattr(
-        Rubric, "judge", lambda self, outcomes: judged.append(self.exercise.id) or judge(self, outcomes)
+        Judge, "on_outcomes", lambda self, id, sent: judged.append(id) or judge(self, id, sent)
     )
     lesson.run(
         runner,

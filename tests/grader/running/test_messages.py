@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from gnn_kit.cells import Cell
 from gnn_kit.checks import Case, Exercise, Outcome, Rubric
 from gnn_kit.checks.codec import dump_outcomes
+from gnn_kit.running.judge import Judge
 from gnn_kit.running.messages import Event, Report, encode_report, receive_report
 from gnn_kit.running.model import Fault, LaunchError, Limits, Program, Reason
 from gnn_kit.running.submission import Submission
@@ -78,7 +79,7 @@ class Ventriloquist:
 def grade(said):
     program = Program((Cell("", "answer", "a"), Cell("")))
     rubrics = {id: Rubric(Exercise(id, 1, list, dict), (Case(""),), (Outcome(state="error"),)) for id in "ab"}
-    return Submission(program, rubrics, Limits()).run(Ventriloquist(said), threading.Event())
+    return Submission(program, Judge(rubrics), Limits()).run(Ventriloquist(said), threading.Event())
 
 
 @settings(max_examples=300)
