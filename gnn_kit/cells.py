@@ -4,10 +4,11 @@ import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from gnn_kit.text import count
 
+JsonCell = dict[str, Any]  # as it lies in a notebook file
 Role = Literal["prose", "setup", "answer", "check", "written", "walkthrough", "demo", "own"]
 
 CHECK_PREFIX = "check_"  # before an exercise's id, in its check cell's grade_id

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-DRAFT_SUFFIX = ".draft"
+DRAFT_PREFIX = ".draft-"
 
 
 @contextmanager
@@ -18,8 +18,9 @@ def drafting(path: Path) -> Iterator[Path]:
         # Such as /dev/stdout, which must be written to and not replaced.
         yield path
         return
+    # It keeps its ending. nbgrader releases a forgotten file of any kind but a hidden notebook.
     draft, old = (
-        target.with_name(f".{target.name}.{os.getpid()}{end}{DRAFT_SUFFIX}") for end in ("", "-old")
+        target.with_name(f"{DRAFT_PREFIX}{os.getpid()}{age}-{target.name[-80:]}") for age in ("", "old")
     )
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -48,6 +49,12 @@ def write_whole(path: Path, content: bytes | str, mode: int = 0o666) -> None:
         open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file,
     ):
         file.write(data)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that a kill left behind. No other process may be writing in the folder."""
+    for path in list(folder.rglob(f"{DRAFT_PREFIX}*")):
+        _remove(path)
 
 
 def explained(error: OSError) -> str:

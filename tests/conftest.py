@@ -30,7 +30,8 @@ lists = {
     "Formgrader student": [api.get_submission(lesson, each["id"]) for each in api.get_students()],
 }
 final = lambda each: each["id"] and not each["needs_manual_grade"]
-print(json.dumps({name: [(each["student"], each["score"]) for each in listed if final(each)] for name, listed in lists.items()}))
+scores = lambda listed: [(each["student"], each["score"]) for each in listed if final(each)]
+print(json.dumps({name: scores(listed) for name, listed in lists.items()}))
 """
 
 settings.register_profile(

@@ -20,7 +20,7 @@ from gnn_grader.model.settings import CONFIG_FILE, SETTINGS_FILE, TEMPLATE, Less
 from gnn_grader.outputs.autograded import bring_in_step
 from gnn_grader.versions import released_versions
 from gnn_kit.checks.outline import lesson_folders
-from gnn_kit.files import DRAFT_SUFFIX, write_whole
+from gnn_kit.files import DRAFT_PREFIX, remove_drafts, write_whole
 from gnn_kit.locations import COURSE
 from gnn_kit.text import count
 
@@ -40,7 +40,7 @@ def create_course(
     load_config(root)
     root.mkdir(parents=True, exist_ok=True)
     # Made aside, since half a course would make the next attempt refuse.
-    with tempfile.TemporaryDirectory(DRAFT_SUFFIX, ".init", root) as aside:
+    with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=root) as aside:
         draft = Course(Path(aside))
         write_whole(draft.root / CONFIG_FILE, CONFIG_TEMPLATE)
         write_whole(draft.root / SETTINGS_FILE, TEMPLATE)
@@ -157,6 +157,7 @@ def _release(course: Course, lesson: Lesson) -> Iterator[str]:
     if notebook in outdated_files(lesson, "source", notebook.parent, settings) and notebook.exists():
         # It may hold the instructor's own edits.
         yield f"{name}: the earlier source notebook is kept as {_back_up(course, notebook, name)}"
+    remove_drafts(notebook.parent)
     course.keep(lesson)
     write_edition(lesson, "source", notebook.parent, settings)
     release_lesson(course, name)

@@ -20,7 +20,7 @@ def lesson_sources(private: Path | None = None) -> dict[str, Path]:
     return dict(
         sorted(
             {
-                path.parent.name: path.parent for root in roots for path in root.glob(f"*/{SCRIPT_FILE}")
+                path.parent.name: path.parent for root in roots for path in root.glob(f"[!.]*/{SCRIPT_FILE}")
             }.items()
         )
     )
@@ -35,5 +35,5 @@ def lesson_source(name: str, private: Path | None = None) -> Path:
 
 def source_digest(folder: Path) -> str:
     """Changes with any of the files that make a lesson."""
-    paths = sorted([*folder.glob("*.py"), *folder.glob("**/*.svg")])
+    paths = sorted([*folder.glob("[!.]*.py"), *folder.glob("**/*.svg")])
     return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()

@@ -83,7 +83,7 @@ class Course:
 
     def kept(self, name: str) -> dict[str, Lesson]:
         """Each compiled version of a lesson."""
-        lessons = map(_read_lesson, sorted((self.root / "built" / name).glob("*.json")))
+        lessons = map(_read_lesson, sorted((self.root / "built" / name).glob("[!.]*.json")))
         return {lesson.version: lesson for lesson in lessons}
 
     def keep(self, lesson: Lesson) -> None:

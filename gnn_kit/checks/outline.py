@@ -54,4 +54,4 @@ def read_outline(lesson_folder: Path) -> Outline:
 
 def lesson_folders(course: Path) -> list[Path]:
     """The lessons in a course folder, in order."""
-    return sorted(path.parents[1] for path in course.glob(f"*/{CHECKS}/{OUTLINE_FILE}"))
+    return sorted(path.parents[1] for path in course.glob(f"[!.]*/{CHECKS}/{OUTLINE_FILE}"))

@@ -83,12 +83,15 @@ def _wrapped_code(node: ast.stmt) -> str | None:
     match node.value:
         case ast.Call(
             ast.Attribute(attr="run_cell_magic" | "run_line_magic"),
-            [ast.Constant(str(magic)), *_, ast.Constant(str(text))],
+            [ast.Constant(str(magic)), *line, ast.Constant(str(text))],
         ):
             if magic in WRAPPING_MAGICS:
                 return "".join(f"{ast.unparse(target)} = " for target in getattr(node, "targets", ())) + text
             if magic == "run" and (script := re.search(r"(\w+)\.py\b", text)):
                 return f"from {script[1]} import *"
+            words = " ".join(str(getattr(item, "value", "")) for item in line).split()
+            if magic in ("writefile", "file") and words:
+                return f"open({words[-1]!r}, {'a' if '-a' in words else 'w'!r}).write({text!r})"
             if magic == "pylab":
                 return "from numpy import *\nimport numpy as np"
     return None

@@ -89,7 +89,9 @@ class Repair:
             binders = self._binders(name, reader, moment)
             rivals = {self.notebook.statements[number].text for number in self.notebook.binders[name]}
             changed = name not in self.notebook.shared_names and bool(self.notebook.changers[name])
-            self.had_a_choice |= len(rivals) > 1 or changed or bool(self.notebook.binders["*"])
+            self.had_a_choice |= (
+                len(rivals) + hasattr(builtins, name) > 1 or changed or bool(self.notebook.binders["*"])
+            )
             self._resolved[name, reader] = binders + self._changers(name, binders, moment)
         return self._resolved[name, reader]
 

@@ -21,7 +21,8 @@ def as_checked(notebook: Notebook, name: str, end: int) -> list[int]:
     waiting = [number for number in notebook.own if number < end]
     while True:
         linked.update(*(statements[number].mentions for number in chosen))
-        private, uses_shared = linked - shared, not linked.isdisjoint(shared)
+        private = linked - shared
+        uses_shared = private != linked or any(statements[number].imports for number in chosen)
         found = []
         for number in waiting:
             statement = statements[number]

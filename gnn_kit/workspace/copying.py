@@ -53,7 +53,7 @@ def copy_checks(source: Path, target: Path) -> None:
 def _is_started(lesson: Path, source: Path) -> bool:
     stamp = lesson / CHECKS / STAMP_FILE
     untouched = (stamp.read_bytes() if stamp.is_file() else None, _digest(_notebook(source)))
-    return any(_digest(notebook) not in untouched for notebook in lesson.glob("*.ipynb"))
+    return any(_digest(notebook) not in untouched for notebook in lesson.glob("[!.]*.ipynb"))
 
 
 def _copy_lesson(source: Path, target: Path) -> None:

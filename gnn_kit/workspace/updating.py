@@ -9,7 +9,7 @@ from typing import Any
 
 import nbformat
 
-from gnn_kit.cells import ABOUT_PREFIX, CHECK_PREFIX, TEXT_STUB, content_id
+from gnn_kit.cells import ABOUT_PREFIX, CHECK_PREFIX, TEXT_STUB, JsonCell, content_id
 from gnn_kit.checks.outline import CHECKS
 from gnn_kit.checks.versions import SUPERSEDED_FILE
 from gnn_kit.files import drafting, write_whole
@@ -18,8 +18,6 @@ from gnn_kit.reading.document import code_lines
 from gnn_kit.reading.template import Template, released_cells, wording
 from gnn_kit.workspace.copying import copy_checks, free_name
 from gnn_kit.workspace.locating import Started
-
-JsonCell = dict[str, Any]
 
 
 def update(started: Started) -> Path:

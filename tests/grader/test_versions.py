@@ -12,7 +12,8 @@ from gnn_grader.simulation import Simulator
 MEAN = "adj @ x / torch.where(degree > 0, degree, 1)"
 NEW_EXERCISE = {
     "lesson.py": '\n\n# %% exercise="two"\ntwo = 2\n',
-    "exercises.py": '\nfrom gnn_kit.checks import read_value\nEXERCISES += [Exercise("two", 4, lambda rng: [Case("it")], read_value, secret=True)]',
+    "exercises.py": "\nfrom gnn_kit.checks import read_value\n"
+    'EXERCISES += [Exercise("two", 4, lambda rng: [Case("it")], read_value, secret=True)]',
     "key.py": '\nKEYS["two"] = Key(hints=["Count."])',
 }
 

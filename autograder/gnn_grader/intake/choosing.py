@@ -46,7 +46,8 @@ def take_in(
 ) -> Work | Ungradable:
     """The work to grade, with a note of every repair, or the reason why there is none.
 
-    `templates` has each released version of the lesson, the current one first. `upload_order` names the files oldest first, where that is known.
+    `templates` has each released version of the lesson, the current one first.
+    `upload_order` names the files oldest first, where that is known.
     """
     name = templates[0].name
     attempts = defaultdict(int, {file: number for number, file in enumerate(upload_order, 1)})
@@ -137,7 +138,7 @@ def _work_in(read: Callable[[Template], Document], templates: Sequence[Template]
     if template is not current:
         note = "Graded by the earlier version of the lesson that this notebook is."
     elif not named:
-        note = "This notebook is a version of the lesson that the course did not release. Graded by the current one."
+        note = "This notebook is another version of the lesson. Graded by the current one."
     else:
         return work
     return replace(work, notes=(*work.notes, note))

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import shutil
+import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +17,6 @@ from gnn_grader.intake.download import (
     ZIP_ERRORS,
     Member,
     open_download,
-    open_zip,
     zip_members,
 )
 from gnn_grader.intake.layouts import Upload, find_owners
@@ -257,7 +257,7 @@ def _unpack_notebooks(path: Path, room: int) -> int:
     if folder.exists():
         return 0
     try:
-        with open_zip(path) as archive:
+        with zipfile.ZipFile(path) as archive:
             members = zip_members(archive, path.name)
             notebooks = [m for m in members if m.path.lower().endswith(".ipynb") and not _why_skipped(m)]
             if (size := sum(member.size for member in notebooks)) > room:

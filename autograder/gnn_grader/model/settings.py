@@ -53,7 +53,7 @@ Whole = Annotated[int, Field(gt=0, lt=1e9)]
 Moment = Annotated[datetime, BeforeValidator(_as_moment)]
 
 
-class _Table(BaseModel, frozen=True):
+class _Section(BaseModel, frozen=True):
     @model_validator(mode="before")
     @classmethod
     def _has_known_keys(cls, given: Any) -> Any:
@@ -77,13 +77,13 @@ class _Table(BaseModel, frozen=True):
             raise UserError(f"{file}: {where}{': ' * bool(where)}{problem}{found}.") from invalid
 
 
-class LatePolicy(_Table, frozen=True):
+class LatePolicy(_Section, frozen=True):
     percent_per_day: Amount = 0
     grace_minutes: Amount = 0
     max_percent: Amount = 100
 
 
-class LessonSettings(_Table, frozen=True):
+class LessonSettings(_Section, frozen=True):
     """`extensions` are students' own due dates. Times are as they were written."""
 
     due: Moment | None = None
@@ -94,7 +94,7 @@ class LessonSettings(_Table, frozen=True):
     days_late: dict[str, Amount] = {}
 
 
-class CourseSettings(_Table, frozen=True):
+class CourseSettings(_Section, frozen=True):
     hints: StrictBool = True
     late: LatePolicy = LatePolicy()
     lessons: dict[str, LessonSettings] = {}
@@ -104,7 +104,7 @@ class CourseSettings(_Table, frozen=True):
         return own if "hints" in own.model_fields_set else own.model_copy(update={"hints": self.hints})
 
 
-class GraderSettings(_Table, frozen=True):
+class GraderSettings(_Section, frozen=True):
     """`nesting` counts levels of folders in a submission, and of JSON in a notebook."""
 
     unconfined: StrictBool = False

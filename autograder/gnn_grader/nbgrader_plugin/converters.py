@@ -22,12 +22,10 @@ from gnn_grader.errors import UserError, plain_errors
 from gnn_grader.gradebook import LessonBook, settled_records
 from gnn_grader.gradebook.reading import Wanted
 from gnn_grader.grading import grade_lesson
-from gnn_grader.nbgrader_plugin.wrapping import course_of, wrap
+from gnn_grader.nbgrader_plugin.wrapping import Stock, course_of, wrap
 from gnn_grader.outputs.autograded import bring_in_step
 from gnn_grader.outputs.feedback import write_feedback
 from gnn_grader.versions import released_versions
-
-Stock = Callable[[], None]
 
 
 def install() -> None:

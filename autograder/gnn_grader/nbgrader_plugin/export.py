@@ -14,7 +14,10 @@ from gnn_grader.outputs.sheets.export import inert
 from gnn_grader.outputs.sheets.numbers import format_points
 from gnn_kit.files import write_whole
 
-_COLUMNS = "assignment duedate timestamp student_id last_name first_name email raw_score late_submission_penalty score max_score"
+_COLUMNS = (
+    *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
+    *("raw_score", "late_submission_penalty", "score", "max_score"),
+)
 
 
 class FinalMarks(ExportPlugin):
@@ -30,7 +33,7 @@ class FinalMarks(ExportPlugin):
     def _table(self, gradebook: Gradebook) -> str:
         out = io.StringIO()
         writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(_COLUMNS.split())
+        writer.writerow(_COLUMNS)
         students = [
             each for each in gradebook.students if not self.student or each.id in map(str, self.student)
         ]

@@ -2,7 +2,7 @@
 
 import statistics
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from nbgrader import api
@@ -12,10 +12,9 @@ from sqlalchemy import select
 from gnn_grader.errors import UserError
 from gnn_grader.gradebook import LessonBook, settled_records
 from gnn_grader.model.record import Record
-from gnn_grader.nbgrader_plugin.wrapping import course_of, wrap
+from gnn_grader.nbgrader_plugin.wrapping import Stock, course_of, wrap
 
-Entry = dict[str, Any]
-Stock = Callable[..., Any]
+Listed = dict[str, Any]
 
 
 def install() -> None:
@@ -49,7 +48,7 @@ def _records(caller: NbGraderAPI, lesson: str, students: Iterable[str]) -> dict[
         raise
 
 
-def _with_marks(caller: NbGraderAPI, lesson: str, entries: list[Entry]) -> list[Entry]:
+def _with_marks(caller: NbGraderAPI, lesson: str, entries: list[Listed]) -> list[Listed]:
     known = [entry for entry in entries if entry and entry["id"]]
     records = _records(caller, lesson, (entry["student"] for entry in known)) if known else {}
     for entry in known:
@@ -65,17 +64,17 @@ def _with_marks(caller: NbGraderAPI, lesson: str, entries: list[Entry]) -> list[
 
 def _of_a_lesson(
     caller: NbGraderAPI, stock: Stock, assignment_id: str, *args: Any, **kwargs: Any
-) -> list[Entry]:
+) -> list[Listed]:
     return _with_marks(caller, assignment_id, stock(assignment_id, *args, **kwargs))
 
 
 def _one_submission(
     caller: NbGraderAPI, stock: Stock, assignment_id: str, *args: Any, **kwargs: Any
-) -> Entry:
+) -> Listed:
     return _with_marks(caller, assignment_id, [stock(assignment_id, *args, **kwargs)])[0]
 
 
-def _of_a_student(caller: NbGraderAPI, stock: Stock, student_id: str, assignment_id: str) -> list[Entry]:
+def _of_a_student(caller: NbGraderAPI, stock: Stock, student_id: str, assignment_id: str) -> list[Listed]:
     return _with_marks(caller, assignment_id, stock(student_id, assignment_id))
 
 
@@ -94,7 +93,7 @@ def _penalties(caller: NbGraderAPI) -> list[tuple[str, str, float]]:
         ]
 
 
-def _less_penalties(caller: NbGraderAPI, students: list[Entry]) -> list[Entry]:
+def _less_penalties(caller: NbGraderAPI, students: list[Listed]) -> list[Listed]:
     by_id = {entry["id"]: entry for entry in students if entry}
     for _, student, penalty in _penalties(caller):
         if student in by_id:
@@ -102,11 +101,11 @@ def _less_penalties(caller: NbGraderAPI, students: list[Entry]) -> list[Entry]:
     return students
 
 
-def _one_student(caller: NbGraderAPI, stock: Stock, *args: Any, **kwargs: Any) -> Entry:
+def _one_student(caller: NbGraderAPI, stock: Stock, *args: Any, **kwargs: Any) -> Listed:
     return _less_penalties(caller, [stock(*args, **kwargs)])[0]
 
 
-def _averages(caller: NbGraderAPI, lesson: str, entries: list[Entry]) -> list[Entry]:
+def _averages(caller: NbGraderAPI, lesson: str, entries: list[Listed]) -> list[Listed]:
     penalties = [penalty for name, _, penalty in _penalties(caller) if name == lesson]
     for entry in filter(None, entries) if penalties else ():
         entry["average_score"] -= statistics.fmean(penalties)
@@ -115,12 +114,12 @@ def _averages(caller: NbGraderAPI, lesson: str, entries: list[Entry]) -> list[En
 
 def _one_assignment(
     caller: NbGraderAPI, stock: Stock, assignment_id: str, *args: Any, **kwargs: Any
-) -> Entry:
+) -> Listed:
     return _averages(caller, assignment_id, [stock(assignment_id, *args, **kwargs)])[0]
 
 
-def _without_traceback(caller: NbGraderAPI, stock: Stock, *args: Any, **kwargs: Any) -> Entry:
-    result: Entry = stock(*args, **kwargs)
+def _without_traceback(caller: NbGraderAPI, stock: Stock, *args: Any, **kwargs: Any) -> Listed:
+    result: Listed = stock(*args, **kwargs)
     _, found, message = result.get("error", "").rpartition(".NbGraderException: ")
     return result | {"error": message.strip()} if found else result
 

@@ -9,6 +9,8 @@ from traitlets.config import Config
 
 from gnn_grader.course import Course
 
+Stock = Callable[..., Any]  # nbgrader's own method, bound
+
 
 def wrap(owner: type, method: str, wrapper: Callable[..., Any]) -> None:
     """`wrapper` gets the object, its stock method and the arguments. Wrapping twice does nothing."""

@@ -16,12 +16,10 @@ from typing import Any
 from gnn_grader.gradebook import LessonBook, settled_records
 from gnn_grader.model.record import Record
 from gnn_kit import checks
-from gnn_kit.cells import ABOUT_PREFIX, CHECK_PREFIX, Cell, with_worth
+from gnn_kit.cells import ABOUT_PREFIX, CHECK_PREFIX, Cell, JsonCell, with_worth
 from gnn_kit.checks.codec import dump_verdict, load_verdict
 from gnn_kit.files import write_whole
 from gnn_kit.reading.work import Work
-
-JsonCell = dict[str, Any]
 
 _MAX_SHOWN_CHARACTERS = 100_000
 _NOTES_ID = "grader-notes"

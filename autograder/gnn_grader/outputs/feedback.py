@@ -52,14 +52,11 @@ def feedback_page(lesson: Lesson, tasks: Mapping[str, str], record: Record) -> s
 
 
 def _card(mark: Mark) -> Markup:
-    """The check's explanation, where it explains the mark."""
+    """The check's explanation, where it explains lost points or a poll."""
     verdict = mark.verdict
-    if (
-        verdict is None
-        or verdict.status == "not_attempted"
-        or mark.is_overridden
-        or (mark.fraction == 1 and not verdict.choice)
-    ):
+    if verdict is None or verdict.status == "not_attempted":
+        return Markup()
+    if (verdict.status == "passed" or mark.state == "passed") and (mark.is_overridden or not verdict.choice):
         return Markup()
     return Markup(checks.verdict_html(verdict))
 

@@ -13,7 +13,7 @@ import gnn_kit
 from gnn_grader.course import Course
 from gnn_grader.errors import UserError
 from gnn_kit.checks.outline import LessonDataError, lesson_folders, read_outline
-from gnn_kit.files import DRAFT_SUFFIX, drafting, write_whole
+from gnn_kit.files import DRAFT_PREFIX, drafting, remove_drafts, write_whole
 
 # Of the distribution's dependencies, those that gnn_kit uses. Their versions come from its metadata.
 KIT_DEPENDENCIES = {
@@ -48,8 +48,7 @@ def write_handout(course: Course, folder: Path, lessons: Sequence[str] = ()) -> 
             )
             write_whole(folder / name, text)
     write_whole(folder / "LICENSE", distribution.read_text("licenses/LICENSE") or "MIT\n")
-    for left_by_a_kill in folder.glob(f".*{DRAFT_SUFFIX}"):
-        shutil.rmtree(left_by_a_kill) if left_by_a_kill.is_dir() else left_by_a_kill.unlink()
+    remove_drafts(folder)
     with drafting(folder / "gnn_kit") as kit, drafting(folder / "course") as lessons_folder:
         # The installed package's own course is the practice edition, which explains the polls.
         _copy(Path(gnn_kit.__file__).parent, kit, "course")
@@ -99,7 +98,8 @@ def _check_target(course: Course, folder: Path) -> None:
             f"{folder} holds the course, with its solutions. Name a new folder, such as ../handout."
         )
     if not folder.exists() or all(
-        path.name in (".git", *_EDITABLE_TEXTS) or path.suffix == DRAFT_SUFFIX for path in folder.iterdir()
+        path.name in (".git", *_EDITABLE_TEXTS) or path.name.startswith(DRAFT_PREFIX)
+        for path in folder.iterdir()
     ):
         return
     project = folder / "pyproject.toml"

@@ -32,7 +32,7 @@ class ExerciseResult:
 
 
 @dataclass(frozen=True)
-class Choice:
+class PollChoice:
     letter: str
     text: str
     votes: int
@@ -43,7 +43,7 @@ class Choice:
 class PollResult:
     id: str
     question: str
-    choices: tuple[Choice, ...]
+    choices: tuple[PollChoice, ...]
     unanswered: int
 
 
@@ -122,7 +122,7 @@ def summarize(lesson: Lesson, records: Sequence[Record]) -> ClassSummary:
 def _poll(poll: Question, marks: Sequence[Mark]) -> PollResult:
     votes = Counter(mark.verdict.choice if mark.verdict else None for mark in marks)
     choices = tuple(
-        Choice(letter, text, votes[letter], letter == poll.right) for letter, text in poll.choices.items()
+        PollChoice(letter, text, votes[letter], letter == poll.right) for letter, text in poll.choices.items()
     )
     return PollResult(poll.id, poll.poll, choices, votes[None])
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gnn_grader.authoring import Variant, load_lesson
 from gnn_grader.course import Course
-from gnn_grader.simulation.damage import DAMAGE, Draft, Notebook, code_cell, saved
+from gnn_grader.simulation.damage import DAMAGE, Draft, JsonNotebook, code_cell, saved
 from gnn_kit.checks import Poll
 
 _FIRST_NAMES = (
@@ -51,9 +51,9 @@ class Simulator:
         self.variants = {key: source.variants(key) for key in self.exercises}
         self.released = json.loads(course.notebook_path("release", lesson).read_bytes())
 
-    def notebook(self, answers: Mapping[str, str]) -> Notebook:
+    def notebook(self, answers: Mapping[str, str]) -> JsonNotebook:
         """The released notebook with these answers, by id, typed into it."""
-        notebook: Notebook = copy.deepcopy(self.released)
+        notebook: JsonNotebook = copy.deepcopy(self.released)
         for cell in notebook["cells"]:
             cell["source"] = answers.get(cell["id"], "".join(cell["source"]))
         return notebook
@@ -109,7 +109,7 @@ def _named_return(line: re.Match[str], name: str) -> str:
     return f"{indent}{name} = {value}\n{indent}return {name}" if complete else line[0]
 
 
-def _use(notebook: Notebook, number: int, rng: random.Random) -> None:
+def _use(notebook: JsonNotebook, number: int, rng: random.Random) -> None:
     """Leaves the traces of a session: a scratch cell, outputs and plots."""
     cells = notebook["cells"]
     scratch = code_cell(f"trial = torch.rand({rng.randint(3, 9)}, {number + 2})\ntrial.shape", "scratch")

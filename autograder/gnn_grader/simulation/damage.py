@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Notebook = dict[str, Any]
+JsonNotebook = dict[str, Any]
 Files = dict[str, bytes]
 Fair = Literal["unharmed", "loses_exercise", "needs_review", "unreadable"]
 
@@ -17,8 +17,8 @@ class Draft:
     """A student's notebook, which damage may change, and the exercise that the damage falls on."""
 
     lesson: str
-    notebook: Notebook
-    released: Notebook
+    notebook: JsonNotebook
+    released: JsonNotebook
     exercise: str
     answer_name: str
 
@@ -60,7 +60,7 @@ def _damage(fair: Fair, usual: bool = True) -> Callable[[Callable[[Draft], Files
     return register
 
 
-def saved(notebook: Notebook) -> bytes:
+def saved(notebook: JsonNotebook) -> bytes:
     return json.dumps(notebook, indent=1, ensure_ascii=False).encode()
 
 

@@ -105,7 +105,7 @@ def test_a_damaged_receipt_is_named(room, content):
 
 @pytest.mark.parametrize("name", ["grade", "feedback", "report", "export", "build"])
 def test_a_user_without_a_home_folder_gets_the_result_or_one_line(room, name):
-    homeless = "import pwd, runpy\ndef missing(uid): raise KeyError(uid)\npwd.getpwuid = missing\nrunpy.run_module('gnn_grader')"
+    homeless = "import pwd, runpy; pwd.getpwuid = {}.__getitem__; runpy.run_module('gnn_grader')"
     environment = {key: value for key, value in os.environ.items() if key != "HOME"}
     done = subprocess.run(
         [sys.executable, "-c", homeless, *COMMANDS[name]],

@@ -265,3 +265,14 @@ def test_any_name_stays_in_its_students_folder(tmp_path_factory, names):
     assert sorted(stored.values()) == sorted(data.encode() for data in files.values())
     assert all(path.count("/") == 2 for path in stored)
     assert all(line.isprintable() for line in result.summary())
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Jörg Müller", "utf-8"), ("王小明", "utf-8"), ("José Pérez", "cp437")]
+)
+def test_a_name_is_read_whether_or_not_the_zip_states_its_encoding(tmp_path, name, encoding):
+    stand_in = "x" * len(name.encode(encoding))
+    data = zipped({f"{stand_in}_31_assignsubmission_file/06_gcn.ipynb": "work"})
+    (tmp_path / "download.zip").write_bytes(data.replace(stand_in.encode(), name.encode(encoding)))
+    collect(tmp_path / "course", LESSON, tmp_path / "download.zip")
+    assert [receipt.name for receipt in read_receipts(tmp_path / "course", LESSON).values()] == [name]

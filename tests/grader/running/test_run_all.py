@@ -49,6 +49,11 @@ AS_CHECKED = {
         "above": ["with open('k.txt', 'w') as file:\n    file.write('2')", "k = int(open('k.txt').read())"],
         "double": SCALED,
     },
+    "a module that is written again below": {
+        "above": ["%%writefile mine.py\nk = 2", "from mine import k"],
+        "double": SCALED,
+        "below": ["%%writefile mine.py\nk = 3"],
+    },
     "another function given to a second check": {
         "double": WRONG,
         "between": [
