@@ -1,5 +1,6 @@
 """Opens the versions of a lesson that a course released, and compiles any that the course does not have yet."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from gnn_grader.course import Course, digest
@@ -18,7 +19,8 @@ def released_versions(course: Course, name: str, *, keep: bool = True) -> list[L
     if current not in kept:
         made[current] = _recovered(course, name, current, seed)
     for lesson in made.values() if keep else ():
-        course.keep(lesson)
+        with suppress(OSError):  # A course that is read-only compiles it each time.
+            course.keep(lesson)
     return sorted((kept | made).values(), key=lambda lesson: lesson.version != current)
 
 

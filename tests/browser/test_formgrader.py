@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from gnn_grader.building import create_course
 from gnn_grader.gradebook import read_records
+from gnn_grader.grading import grade_lesson
 from gnn_grader.simulation import Simulator
 
 pytestmark = pytest.mark.browser
@@ -94,3 +95,40 @@ def test_an_instructor_autogrades_reads_the_explanation_and_marks(course, page):
     mark = next(mark for mark in record.marks if mark.id == written)
     assert (mark.score, mark.comment) == (2.5, "Which neighbors?")
     assert record.final_score is not None
+
+
+def test_a_late_students_mark_is_the_same_in_the_lists_and_on_the_feedback_page(course, page):
+    simulator = Simulator(course, LESSON)
+    written = simulator.written[0]
+    (course.root / "course.toml").write_text(
+        "[late]\npercent_per_day = 20\n[lessons.06_gcn.days_late]\nada = 1"
+    )
+    folder = course.root / "submitted" / "ada" / LESSON
+    folder.mkdir(parents=True)
+    notebook = simulator.notebook(simulator.references() | {written: "Because."})
+    (folder / f"{LESSON}.ipynb").write_text(json.dumps(notebook))
+    grade_lesson(course, LESSON)
+
+    page.goto(f"formgrader/gradebook/{LESSON}/{LESSON}")
+    page.goto(page.get_by_role("link", name="Submission #1").get_attribute("href"))
+    expect(page.locator("input#check_gcn_norm")).to_have_attribute("placeholder", "3")
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        page.locator(f"input#{written}").fill("2")
+        page.locator(f"input#{written}").blur()
+    for listing in (
+        "manage_students",
+        f"gradebook/{LESSON}/{LESSON}",
+        "gradebook",
+        f"manage_submissions/{LESSON}",
+    ):
+        page.goto(f"formgrader/{listing}")
+        expect(page.locator("#main-table")).to_contain_text("20 / 26")
+    page.locator("td.generate-feedback a").click()
+    page.get_by_text("Successfully generated feedback").wait_for()
+    assert "<b>20</b> / 26" in (course.root / "feedback/ada" / LESSON / f"{LESSON}.html").read_text()
+
+    (folder / f"{LESSON}.ipynb").write_text("")
+    grade_lesson(course, LESSON)
+    for listing, text in (("manage_students", "0 / 26"), (f"gradebook/{LESSON}/{LESSON}", "0 / 0")):
+        page.goto(f"formgrader/{listing}")
+        expect(page.locator("#main-table .score").first).to_have_text(text)

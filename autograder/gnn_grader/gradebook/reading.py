@@ -1,15 +1,16 @@
 """Joins what the grader stored with the gradebook's points and marks, the receipts and the late policy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from nbgrader import api
 from sqlalchemy import select
 
 from gnn_grader.course import Course
 from gnn_grader.gradebook.book import LessonBook
 from gnn_grader.gradebook.rows import STUDENTS, Rows, load_rows
-from gnn_grader.gradebook.tables import load_stored
+from gnn_grader.gradebook.tables import RESULTS, TABLES, load_stored
 from gnn_grader.intake.folder import fingerprint, list_files
 from gnn_grader.intake.receipts import other_lessons_ids, read_receipts, read_worksheet_times
 from gnn_grader.model.record import Mark, Record
@@ -65,6 +66,31 @@ def records_with_rows(book: LessonBook, wanted: Wanted) -> Iterator[tuple[Record
                     record, timestamp=rows.submission.timestamp, extension=rows.submission.extension
                 )
             yield replace(record, lateness=deadline.lateness(record)), rows
+
+
+def deductions(gradebook: api.Gradebook, lessons: Collection[str]) -> list[tuple[str, str, float]]:
+    """Each submission's lesson and student, and what of its stored score does not count. It reads no files.
+
+    That is its late penalty, or all of it if later work has no score.
+    """
+    TABLES.create_all(gradebook.engine)
+    ungraded = set(
+        gradebook.db.execute(select(RESULTS.c.lesson, RESULTS.c.student).filter_by(digest="")).all()
+    )
+    notebook = api.SubmittedNotebook
+    query = select(
+        api.Assignment.name,
+        api.SubmittedAssignment.student_id,
+        notebook.late_submission_penalty,
+        notebook.score,
+    )
+    query = query.select_from(notebook).join(api.SubmittedAssignment).join(api.Assignment)
+    return [
+        (lesson, student, score if (lesson, student) in ungraded else penalty or 0.0)
+        for lesson, student, penalty, score in gradebook.db.execute(
+            query.where(api.Assignment.name.in_(lessons))
+        )
+    ]
 
 
 class _Joining:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from nbgrader.api import new_uuid
 from sqlalchemy import Connection, select
+from sqlalchemy.exc import OperationalError
 
 from gnn_grader.gradebook.book import LessonBook
 from gnn_grader.gradebook.reading import Wanted, everyone, records_with_rows
@@ -78,7 +80,8 @@ def settled_records(book: LessonBook, wanted: Wanted = everyone) -> Iterator[Rec
                 ):
                     grades.append(change)
         yield record
-    with book.engine.begin() as connection:
+    # The records do not depend on these rows, so a course that is read-only still gives its marks.
+    with suppress(OperationalError), book.engine.begin() as connection:
         update_all(connection, GRADES, grades)
         update_all(connection, NOTEBOOKS, notebooks)
 

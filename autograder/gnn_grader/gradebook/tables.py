@@ -39,7 +39,7 @@ RESULTS = Table(
     Column("lesson", String(128), primary_key=True),
     Column("student", String(128), primary_key=True),
     Column("format", Integer, nullable=False),
-    Column("digest", String(64), nullable=False),
+    Column("digest", String(64), nullable=False),  # of the conditions; empty for work without a score
     Column("details", Text, nullable=False),
 )
 DUE_DATES = Table(

@@ -5,12 +5,11 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from nbgrader import api
 from nbgrader.apps.api import NbGraderAPI
-from sqlalchemy import select
 
 from gnn_grader.errors import UserError
 from gnn_grader.gradebook import LessonBook, settled_records
+from gnn_grader.gradebook.reading import deductions
 from gnn_grader.model.record import Record
 from gnn_grader.nbgrader_plugin.wrapping import Stock, course_of, wrap
 
@@ -22,7 +21,7 @@ def install() -> None:
         wrap(NbGraderAPI, method, _of_a_lesson)
     wrap(NbGraderAPI, "get_submission", _one_submission)
     wrap(NbGraderAPI, "get_student_notebook_submissions", _of_a_student)
-    wrap(NbGraderAPI, "get_students", lambda caller, stock: _less_penalties(caller, stock()))
+    wrap(NbGraderAPI, "get_students", lambda caller, stock: _with_totals(caller, stock()))
     wrap(NbGraderAPI, "get_student", _one_student)
     wrap(NbGraderAPI, "get_assignment", _one_assignment)
     wrap(
@@ -57,7 +56,8 @@ def _with_marks(caller: NbGraderAPI, lesson: str, entries: list[Listed]) -> list
                 score=record.score_so_far, max_score=record.max_score, needs_manual_grade=record.awaits_marker
             )
         elif record:
-            # These are the marks of earlier work. The notebook that the entry opens has the note.
+            # nbgrader lists work without a score as 0 of 0. The notebook that the entry opens has the note.
+            entry.update({name: 0 for name in entry if name.endswith("score")})
             entry.update(autograded=False, flagged=True, needs_manual_grade=True)
     return entries
 
@@ -78,35 +78,26 @@ def _of_a_student(caller: NbGraderAPI, stock: Stock, student_id: str, assignment
     return _with_marks(caller, assignment_id, stock(student_id, assignment_id))
 
 
-def _penalties(caller: NbGraderAPI) -> list[tuple[str, str, float]]:
-    """The assignment, the student and the stored penalty of each submission."""
-    query = select(
-        api.Assignment.name, api.SubmittedAssignment.student_id, api.SubmittedNotebook.late_submission_penalty
-    )
-    query = query.select_from(api.SubmittedNotebook).join(api.SubmittedAssignment).join(api.Assignment)
+def _deductions(caller: NbGraderAPI) -> list[tuple[str, str, float]]:
     lessons = course_of(caller)[0].lesson_names()
     with caller.gradebook as gradebook:
-        return [
-            (name, student, penalty or 0.0)
-            for name, student, penalty in gradebook.db.execute(query)
-            if name in lessons
-        ]
+        return deductions(gradebook, lessons)
 
 
-def _less_penalties(caller: NbGraderAPI, students: list[Listed]) -> list[Listed]:
+def _with_totals(caller: NbGraderAPI, students: list[Listed]) -> list[Listed]:
     by_id = {entry["id"]: entry for entry in students if entry}
-    for _, student, penalty in _penalties(caller):
+    for _, student, penalty in _deductions(caller):
         if student in by_id:
             by_id[student]["score"] -= penalty
     return students
 
 
 def _one_student(caller: NbGraderAPI, stock: Stock, *args: Any, **kwargs: Any) -> Listed:
-    return _less_penalties(caller, [stock(*args, **kwargs)])[0]
+    return _with_totals(caller, [stock(*args, **kwargs)])[0]
 
 
 def _averages(caller: NbGraderAPI, lesson: str, entries: list[Listed]) -> list[Listed]:
-    penalties = [penalty for name, _, penalty in _penalties(caller) if name == lesson]
+    penalties = [penalty for name, _, penalty in _deductions(caller) if name == lesson]
     for entry in filter(None, entries) if penalties else ():
         entry["average_score"] -= statistics.fmean(penalties)
     return entries
