@@ -25,10 +25,12 @@ from .messages import gather as gather
 from .messages import propagate as propagate
 from .messages import scatter as scatter
 from .messages import with_self_loops as with_self_loops
+from .metrics import accuracy as accuracy
+from .metrics import class_report as class_report
+from .metrics import regression_report as regression_report
 from .results import stored_results as stored_results
 from .sparse import SparseMatrix as SparseMatrix
 from .training import History as History
-from .training import accuracy as accuracy
 from .training import fit as fit
 from .training import train as train
 from .walks import sample_walks as sample_walks

@@ -1,18 +1,26 @@
 """The graph container."""
 
 import dataclasses
-from collections.abc import Hashable, Iterable, Sequence
+import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 
-from gnn_kit import conversion
 from gnn_kit.adjacency import stored_values
+from gnn_kit.conversion.arrays import Edges, Numbers, as_edge_index, as_fields, as_rows, as_tensor
+from gnn_kit.conversion.columns import Names
+from gnn_kit.conversion.edges import EdgeList, merge_edges
+from gnn_kit.conversion.labels import Task
+from gnn_kit.conversion.networkx_graphs import read_networkx, write_networkx
+from gnn_kit.conversion.pyg import read_pyg, write_pyg
+from gnn_kit.conversion.tables import read_tables
 from gnn_kit.guard import guarded
 from gnn_kit.sparse import SparseMatrix
 from gnn_kit.validation import (
+    check_classes,
     check_edge_index,
     check_finite,
     check_rows,
@@ -35,7 +43,8 @@ class Graph:
     num_nodes: int
     edge_weight: Tensor | None = None  # [edges]
     x: Tensor | None = None  # [nodes, features], dense or a SparseMatrix
-    y: Tensor | None = None  # [nodes], -1 where unlabelled; or one label per graph
+    # One row per node or per graph: integer classes, -1 where unlabelled; or float targets, NaN where unlabelled
+    y: Tensor | None = None
     edge_attr: Tensor | None = None  # [edges, edge features]
     train_mask: Tensor | None = None  # [nodes], boolean
     val_mask: Tensor | None = None
@@ -82,7 +91,14 @@ class Graph:
         return self.x.shape[1]
 
     @property
+    def is_regression(self) -> bool:
+        """Whether `y` holds numbers to predict, and not classes."""
+        return self.y is not None and self.y.is_floating_point()
+
+    @property
     def num_classes(self) -> int:
+        if self.y is not None:
+            check_classes(self.y)
         if self.class_names is not None:
             return len(self.class_names)
         if self.y is None:
@@ -104,50 +120,67 @@ class Graph:
     @staticmethod
     @guarded
     def from_edges(
-        edges: Tensor | Iterable[Sequence[int]],
+        edges: Edges,
         num_nodes: int | None = None,
         *,
-        weight: Tensor | Sequence[float] | None = None,
+        weight: Numbers | None = None,
+        edge_attr: Numbers | None = None,
         directed: bool = False,
         **node_data: Any,
     ) -> "Graph":
         """From (sender, receiver) pairs, or an `edge_index` tensor [2, edges]. `node_data` is `x`, `y` and so on.
 
-        Unless `directed`, each edge also runs backwards. A repeated edge is kept once, with its weights added up.
+        `weight` [edges] and `edge_attr` [edges, features] follow their edges. Unless `directed`, each edge also
+        runs backwards. A repeated edge is kept once, with its weights added up.
         """
-        if "edge_attr" in node_data or "edge_weight" in node_data:
-            raise TypeError(
-                "`from_edges` reorders the edges. Give weights as `weight`, or use `Graph(edge_index, ...)`."
-            )
-        edge_index = conversion.as_edge_index(edges)
+        if "edge_weight" in node_data:
+            raise TypeError("`from_edges` takes the weights as `weight`, not `edge_weight`.")
+        edge_index, fields = as_edge_index(edges), as_fields(node_data)
         if num_nodes is None:
-            x = node_data.get("x")
-            num_nodes = len(x) if x is not None else int(edge_index.max()) + 1 if edge_index.numel() else 0
-        names = node_data.get("node_names") or range(num_nodes)
-        edge_index, edge_weight = conversion.merge_edges(edge_index, weight, names, directed)
-        return Graph(edge_index, num_nodes, edge_weight, **node_data)
+            per_node = fields.get("x", fields.get("node_names"))
+            largest = int(edge_index.max()) if edge_index.numel() else -1
+            num_nodes = largest + 1 if per_node is None else len(per_node)
+        listed = EdgeList(
+            edge_index,
+            None if weight is None else as_tensor("weight", weight).to(edge_index.device, torch.float32),
+            None if edge_attr is None else as_rows("edge_attr", edge_attr).to(edge_index.device),
+        )
+        if listed.edge_attr is not None:
+            check_finite("edge_attr", listed.edge_attr)
+        names = fields.get("node_names", ())
+        merged = merge_edges(listed, names if len(names) == num_nodes else range(num_nodes), directed)
+        return Graph(num_nodes=num_nodes, **merged._asdict(), **fields)
 
     @staticmethod
     @guarded
-    def from_dense(adj: Tensor, **node_data: Any) -> "Graph":
-        """From `adj[receiver, sender]`, [nodes, nodes]. `node_data` is `x`, `y` and so on."""
-        adj = adj if isinstance(adj, Tensor) else torch.as_tensor(adj, dtype=torch.float32)
+    def from_dense(adj: Any, **node_data: Any) -> "Graph":
+        """From `adj[receiver, sender]`, [nodes, nodes], of torch, NumPy or SciPy. `node_data` is `x`, `y` and so on."""
+        adj = as_tensor("adj", adj)
         check_square("adj", adj)
         edge_index, weight = SparseMatrix.from_dense(adj).to_edges()
         check_weights("adj", weight)
-        return Graph(edge_index, len(adj), None if (weight == 1).all() else weight, **node_data)
+        return Graph(edge_index, len(adj), None if (weight == 1).all() else weight, **as_fields(node_data))
 
     @staticmethod
     @guarded
     def from_networkx(
         graph: "nx.Graph",
         *,
-        features: str | Sequence[str] | None = None,
-        label: str | None = None,
+        features: Names = None,
+        label: Names = None,
         weight: str | None = None,
+        edge_features: Names = None,
+        task: Task | None = None,
     ) -> "Graph":
-        """From any NetworkX graph, in its own node order. The keywords name node and edge attributes."""
-        return Graph(**conversion.read_networkx(graph, features, label, weight))
+        """From any NetworkX graph, in its own node order. The keywords name node and edge attributes.
+
+        `task` says whether `label` holds classes or regression targets. By default its values decide.
+        """
+        return Graph(
+            **read_networkx(
+                graph, features=features, label=label, weight=weight, edge_features=edge_features, task=task
+            )
+        )
 
     @staticmethod
     @guarded
@@ -158,21 +191,35 @@ class Graph:
         source: str = "source",
         target: str = "target",
         weight: str | None = None,
+        edge_features: Names = None,
         node_id: str | None = None,
-        features: str | Sequence[str] | None = None,
-        label: str | None = None,
+        features: Names = None,
+        label: Names = None,
+        task: Task | None = None,
         directed: bool = False,
     ) -> "Graph":
-        """From a table of edges and, optionally, one of nodes (named by its index, or by column `node_id`)."""
-        return Graph(
-            **conversion.read_tables(edges, nodes, source, target, weight, node_id, features, label, directed)
+        """From a table of edges and, optionally, one of nodes (named by its index, or by column `node_id`).
+
+        `task` says whether `label` holds classes or regression targets. By default its values decide.
+        """
+        records = read_tables(
+            edges,
+            nodes,
+            source=source,
+            target=target,
+            weight=weight,
+            edge_features=edge_features,
+            node_id=node_id,
+            features=features,
+            label=label,
         )
+        return Graph(**records.fields(directed, task))
 
     @staticmethod
     @guarded
     def from_pyg(data: Any) -> "Graph":
         """From a PyTorch Geometric `Data` or `Batch`, with its edges exactly as they are."""
-        return Graph(**conversion.read_pyg(data))
+        return Graph(**read_pyg(data))
 
     @guarded
     def adjacency(self) -> SparseMatrix:
@@ -186,47 +233,52 @@ class Graph:
 
     @guarded
     def to_networkx(self) -> "nx.Graph":
-        """A `Graph`, or a `DiGraph` if directed, with attributes `x`, `y` and `weight` where there are any."""
-        import networkx as nx  # Slow to import, and needed only here.
+        """A `Graph`, or a `DiGraph` if directed, with attributes `x`, `y`, `weight` and `edge_attr` where set.
 
-        graph = nx.DiGraph() if self.is_directed else nx.Graph()
-        names = self.node_names or range(self.num_nodes)
-        graph.add_nodes_from(names)
-        for field, values in (("x", self.x), ("y", self.y)):
-            if values is not None and len(values) == self.num_nodes:
-                rows = values.detach().to_dense().cpu()
-                nx.set_node_attributes(
-                    graph,
-                    dict(zip(names, rows.numpy().copy() if rows.ndim > 1 else rows.tolist(), strict=True)),
-                    field,
-                )
-        edge_index, weights = self.adjacency().to_edges()
-        weighted = self.edge_weight is not None or bool((weights != 1).any())
-        for (sender, receiver), weight in zip(edge_index.T.tolist(), weights.tolist(), strict=True):
-            graph.add_edge(names[sender], names[receiver], **({"weight": weight} if weighted else {}))
-        return graph
+        Repeated edges with different features give a `MultiDiGraph`.
+        """
+        return write_networkx(self)
+
+    @guarded
+    def to_pyg(self) -> Any:
+        """A PyTorch Geometric `Data` with the same fields. A sparse `x` becomes dense."""
+        return write_pyg(self)
 
     @guarded
     def split(self, train: float = 0.6, val: float = 0.2, *, seed: int = 0) -> "Graph":
         """A copy with random masks: these shares of each class, and the rest for testing.
 
         Unlabelled nodes are in no mask. Every class has at least one training node.
+        Regression targets are split as one group.
         """
         if not (train > 0 and val >= 0 and train + val <= 1):
             raise ValueError(
                 f"`train` ({train}) and `val` ({val}) are shares: above 0, and together at most 1."
             )
-        labels = self.node_labels().cpu()
-        generator = torch.Generator().manual_seed(seed)
-        part = torch.full((self.num_nodes,), -1)
-        for label in labels[labels >= 0].unique():
-            members = (labels == label).nonzero()[:, 0]
-            members = members[torch.randperm(len(members), generator=generator)]
-            first = max(1, round(train * len(members)))
-            second = max(first, round((train + val) * len(members)))
-            part[members[:first]], part[members[first:second]], part[members[second:]] = 0, 1, 2
+        groups = (self.labelled_mask().long() - 1 if self.is_regression else self.node_labels()).cpu()
+        part = _parts(groups, train, val, seed, reserved=0)
+        if not math.isclose(train + val, 1) and not (part == 2).any():  # Rounding left nothing to test on.
+            part = _parts(groups, train, val, seed, reserved=1)
+            if not (part == 2).any():
+                raise ValueError(
+                    "No node is left for testing, because no class has two labelled nodes."
+                    if not self.is_regression
+                    else "No node is left for testing, because only one node is labelled."
+                )
         part = part.to(self.edge_index.device)
         return self.replace(**{name: part == number for number, name in enumerate(MASKS)})
+
+    def labelled_mask(self) -> Tensor:
+        """Which nodes have a class or a target, [nodes], or an error that says why none has."""
+        if self.y is None or not self.is_regression:
+            return self.node_labels() >= 0
+        if len(self.y) != self.num_nodes:
+            raise ValueError("`y` holds one target per graph, not one per node. Train on graphs with `fit`.")
+        if self.y.isinf().any():
+            raise ValueError("`y` contains an infinite value. An unlabelled node has NaN.")
+        if self.y.isnan().all():
+            raise ValueError("No node is labelled: every entry of `y` is NaN.")
+        return ~self.y.isnan().reshape(self.num_nodes, -1).all(1)
 
     def node_labels(self) -> Tensor:
         """`y` [nodes], or an error that says why it is not one class per node."""
@@ -253,3 +305,21 @@ class Graph:
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name}={list(value.shape)}" for name, value in self._tensors().items())
         return f"Graph(num_nodes={self.num_nodes}, {shapes})"
+
+
+def _parts(groups: Tensor, train: float, val: float, seed: int, reserved: int) -> Tensor:
+    """0, 1 or 2 (training, validation, test) for each node, or -1 where `groups` [nodes] is -1.
+
+    Each group gives one node to training, and then at least `reserved` to testing.
+    """
+    generator = torch.Generator().manual_seed(seed)
+    part = torch.full(groups.shape, -1)
+    for group in groups[groups >= 0].unique():
+        members = (groups == group).nonzero()[:, 0]
+        members = members[torch.randperm(len(members), generator=generator)]
+        first, second = (
+            max(1, min(round(share * len(members)), len(members) - reserved))
+            for share in (train, train + val)
+        )
+        part[members[:first]], part[members[first:second]], part[members[second:]] = 0, 1, 2
+    return part

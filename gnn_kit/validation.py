@@ -8,7 +8,8 @@ from torch import Tensor
 
 def check_tensor(name: str, value: object) -> None:
     if not isinstance(value, Tensor):
-        raise TypeError(f"`{name}` must be a torch tensor, not {type(value).__name__}.")
+        advice = " Convert it with `torch.tensor(...)`." if type(value).__name__ == "ndarray" else ""
+        raise TypeError(f"`{name}` must be a torch tensor, not {type(value).__name__}.{advice}")
 
 
 def check_index(name: str, index: Tensor, size: int) -> None:
@@ -63,4 +64,24 @@ def check_square(name: str, matrix: Tensor) -> None:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(
             f"`{name}` must be a square matrix [nodes, nodes], but has shape {list(matrix.shape)}."
+        )
+
+
+def check_classes(y: Tensor) -> None:
+    check_tensor("y", y)
+    if y.is_floating_point():
+        raise ValueError(
+            "`y` holds floats, so it is a regression target and has no classes: score it with `regression_report`. "
+            'If it does hold classes, use `y.long()`, or convert the graph with `task="classification"`.'
+        )
+
+
+def check_targets(name: str, predicted: Tensor, y: Tensor) -> None:
+    """`predicted` has one number for each entry of `y`. Either may be [rows] or [rows, 1]."""
+    check_rows(name, predicted, len(y), "row of `y`")
+    if (predicted.shape[1:] or (1,)) != (y.shape[1:] or (1,)):
+        raise ValueError(
+            f"`{name}` has shape {list(predicted.shape)}, but regression needs one number for each entry of `y`, "
+            f"{list(y.shape)}. If `y` holds classes, use `y.long()`, "
+            'or convert the graph with `task="classification"`.'
         )

@@ -44,6 +44,30 @@ def test_a_split_is_stratified_repeatable_and_leaves_out_unlabelled_nodes():
     assert not torch.equal(graph.split(0.5, 0.2, seed=1).train_mask, split.train_mask)
 
 
+@pytest.mark.parametrize("y", [[0, 0, 1], [0, 0, 1, 1], [0.5, 1.5], [0.5, torch.nan, 1.5]])
+def test_a_small_split_has_test_nodes_if_they_were_asked_for(y):
+    graph = Graph.from_edges([], len(y), y=y)
+    assert graph.split().test_mask.any() and graph.split().train_mask.any()
+    assert not graph.split(0.7, 0.3).test_mask.any()
+
+
+def test_regression_targets_are_split_as_one_group():
+    y = torch.arange(24.0).view(12, 2) - 5
+    y[:2], y[2, 0] = torch.nan, torch.nan
+    split = Graph.from_edges([], 12, y=y).split()
+    masks = torch.stack([split.train_mask, split.val_mask, split.test_mask])
+    assert (masks.sum(1).tolist(), masks.sum(0).tolist()) == ([6, 2, 2], [0, 0] + [1] * 10)
+
+
+def test_a_batch_keeps_weights_names_and_the_meaning_of_each_class():
+    first = Graph.from_edges([(0, 1)], y=[0, -1], class_names=["red"], node_names="ab")
+    second = Graph.from_edges([(0, 1)], weight=[3], y=[0, 1], class_names=["blue", "red"], node_names="cd")
+    batch = gk.batch_graphs([first, second])
+    assert (batch.edge_weight.tolist(), batch.node_names) == ([1, 1, 3, 3], tuple("abcd"))
+    assert (batch.y.tolist(), batch.class_names) == ([1, -1, 0, 1], ("blue", "red"))
+    assert gk.batch_graphs([first, first]).node_names == ((0, "a"), (0, "b"), (1, "a"), (1, "b"))
+
+
 def test_batching_matches_pyg():
     molecules = gk.load_mutag()[:5]
     fields = ("edge_index", "x", "y", "edge_attr")
@@ -77,7 +101,13 @@ EDGE = torch.tensor([[0], [1]])
         (lambda: Graph(EDGE, 2, train_mask=torch.ones(2)), "must be boolean"),
         (lambda: Graph(EDGE, 2).num_features, "no features"),
         (lambda: Graph(EDGE, 2).split(), "no labels"),
-        (lambda: Graph(EDGE, 2, y=torch.rand(2)).split(), "one integer class per node"),
+        (lambda: Graph(EDGE, 2, y=torch.rand(2)).node_labels(), "one integer class per node"),
+        (lambda: Graph(EDGE, 2, y=torch.rand(2)).num_classes, "regression target"),
+        (lambda: Graph(EDGE, 2, y=torch.rand(1)).split(), "one target per graph"),
+        (lambda: Graph(EDGE, 2, y=torch.full((2,), torch.nan)).split(), "No node is labelled"),
+        (lambda: Graph(EDGE, 2, y=torch.arange(2)).split(), "No node is left for testing"),
+        (lambda: Graph(EDGE, 2).replace(x=np.ones((2, 1))), r"torch\.tensor"),
+        (lambda: gk.batch_graphs(Graph(EDGE, 2, y=torch.tensor([y])) for y in (1, 1.5)), "same `task`"),
         (lambda: Graph(EDGE, 2, y=torch.tensor([-1, -1])).split(), "No node is labelled"),
         (lambda: gk.karate_club().split(0.9, 0.2), "together at most 1"),
         (lambda: Graph.from_edges([("a", "b")]), "from_networkx"),

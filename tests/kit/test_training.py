@@ -1,4 +1,5 @@
 import copy
+import io
 import subprocess
 import sys
 
@@ -116,6 +117,7 @@ def test_a_graph_held_as_a_buffer_stays_sparse(club):
         ({"train_mask": torch.ones(34, dtype=torch.bool)}, {}, "more than one mask"),
         ({"x": None}, {}, "no features"),
         ({"y": torch.arange(34)}, {}, "2 scores per node, but there are 34 classes"),
+        ({"y": torch.rand(34)}, {}, r"shape \[34, 2\], but regression needs.*y\.long"),
         ({"val_mask": None}, {"patience": 5}, "needs validation data"),
         ({}, {"decayed": [torch.ones(1)]}, "not a parameter of this model"),
         ({}, {"select": "test"}, "one of loss"),
@@ -126,6 +128,59 @@ def test_bad_input_names_its_cause(club, changes, options, cause):
     graph = club.replace(**changes)
     with pytest.raises((ValueError, FloatingPointError), match=cause):
         gk.train(nn.Linear(34, 2), (graph.x,), graph, **options)
+
+
+def line(mean, spread):
+    """A graph whose targets [nodes, 1] are a linear function of its features."""
+    torch.manual_seed(0)
+    x = torch.randn(100, 2)
+    y = (x[:, :1] - x[:, 1:]) * spread + mean
+    y[::7] = torch.nan
+    return gk.Graph.from_edges([], x=x, y=y).split()
+
+
+@pytest.mark.parametrize(("mean", "spread"), [(0, 1), (55_000, 9000), (0, 1e6), (37, 0.2), (0, 1e-5)])
+@pytest.mark.parametrize(("flat_output", "flat_y"), [(False, False), (True, False), (False, True)])
+def test_targets_of_any_size_are_predicted_in_their_own_unit(mean, spread, flat_output, flat_y):
+    graph = line(mean, spread)
+    graph = graph.replace(y=graph.y[:, 0]) if flat_y else graph
+    model = nn.Sequential(nn.Linear(2, 1), nn.Flatten(0) if flat_output else nn.Identity())
+    history = gk.train(model, graph.x, graph, epochs=60, lr=0.1, progress=False)
+    errors = (model(graph.x).flatten() - graph.y.flatten())[graph.test_mask]
+    assert history.test_mae == pytest.approx(errors.abs().mean().item(), rel=1e-3)
+    assert history.test_r2 > 0.99 and history.test_accuracy is None
+
+
+def test_several_targets_each_get_their_own_scale_and_gaps():
+    graph = line(55_000, 9000)
+    graph = graph.replace(y=torch.cat([graph.y, graph.x[:, :1]], 1)).split()
+    assert gk.train(nn.Linear(2, 2), graph.x, graph, epochs=80, lr=0.1, progress=False).test_r2 > 0.99
+
+
+def test_the_output_scale_comes_from_the_training_nodes_once_and_is_saved():
+    graph, model, fresh, file = line(55_000, 9000), nn.Linear(2, 1), nn.Linear(2, 1), io.BytesIO()
+    for each in (model, model, fresh):
+        gk.train(each, graph.x, graph, epochs=1, progress=False)
+    assert_close(model.target_mean, graph.y[graph.train_mask].mean(0))
+    fresh.load_state_dict(model.state_dict())
+    torch.save(model, file)
+    for each in (fresh, copy.deepcopy(model), torch.load(io.BytesIO(file.getvalue()), weights_only=False)):
+        assert_close(each(graph.x), model(graph.x))
+    assert model(graph.x).max() < 200_000
+
+
+def test_a_model_that_already_reaches_its_targets_gets_no_scale():
+    graph, model = line(55_000, 9000), nn.Linear(2, 1)
+    nn.init.constant_(model.bias, 55_000)
+    gk.train(model, graph.x, graph, epochs=1, progress=False)
+    assert list(model.state_dict()) == ["weight", "bias"]
+
+
+def test_a_regression_score_is_not_shown_as_a_percentage(capsys):
+    graph = line(0, 1)
+    gk.train(nn.Linear(2, 1), graph.x, graph, epochs=2)
+    status = capsys.readouterr().out.rpartition("validation")[2]
+    assert "R²" in status and "%" not in status
 
 
 def test_a_fresh_process_trains_quietly_without_the_compiler_and_gets_its_threads_back():

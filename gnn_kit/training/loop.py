@@ -1,22 +1,19 @@
-"""One training loop: `fit` for any task, and `train` for node classification."""
+"""One training loop for any task."""
 
 import math
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from gnn_kit.graph import MASKS, Graph
 from gnn_kit.guard import guarded
 from gnn_kit.optimizer import Adam
 from gnn_kit.sparse import SparseMatrix
-from gnn_kit.validation import check_rows
 
 Select = Literal["loss", "accuracy", "both", "last"]
 
@@ -31,19 +28,14 @@ class History:
     best_epoch: int
     test_accuracy: float | None
     seconds: float
+    test_mae: float | None = None
+    test_rmse: float | None = None
+    test_r2: float | None = None
 
-
-@guarded
-def accuracy(logits: Tensor, y: Tensor, mask: Tensor | None = None) -> float:
-    """The share of the labelled rows in `mask` [rows] where `logits` [rows, classes] peaks at `y` [rows]."""
-    check_rows("logits", logits, len(y), "label", ndim=2)
-    check_rows("y", y, len(logits), "prediction", ndim=1)
-    if mask is not None:
-        logits, y = logits[mask], y[mask]
-    labelled = int((y >= 0).sum())
-    if not labelled:
-        raise ValueError("Accuracy is undefined: the mask selects no labelled node.")
-    return int((logits.argmax(1) == y).sum()) / labelled
+    @property
+    def val_score(self) -> tuple[float, ...]:
+        """`val_accuracy`, under a name that also suits R² or AUC."""
+        return self.val_accuracy
 
 
 @guarded
@@ -59,6 +51,7 @@ def fit(
     patience: int | None = None,
     select: Select = "loss",
     progress: bool = True,
+    score_format: str = "score {:.3f}",
 ) -> History:
     """Train `model` with Adam, and leave it in evaluation mode with the weights of its best epoch.
 
@@ -67,6 +60,7 @@ def fit(
     `decayed` are the parameters that get `weight_decay` (default: all). Training stops after `patience`
     epochs without improvement in what `select` names: "loss", "accuracy" (the score), "both" (either resets
     the patience, and weights are kept when both are at their best) or "last" (keep the final weights).
+    The progress bar shows the score with `score_format`.
     """
     if select not in get_args(Select):
         raise ValueError(f"`select` is one of {', '.join(get_args(Select))}, not {select!r}.")
@@ -100,7 +94,7 @@ def fit(
                 val_loss.append(loss)
                 val_score.append(score)
                 best.consider(epoch, loss, score)
-                status += f", validation {score:.1%}"
+                status += f", validation {score_format.format(score)}"
             bar.set_postfix_str(status, refresh=False)
             bar.update()
             if patience is not None and epoch - best.improved_at >= max(patience, 1):
@@ -111,79 +105,6 @@ def fit(
     return History(
         tuple(train_loss), tuple(val_loss), tuple(val_score), kept, None, time.perf_counter() - start
     )
-
-
-@guarded
-def train(
-    model: nn.Module,
-    inputs: Sequence[Any] | Tensor,
-    graph: Graph,
-    *,
-    epochs: int = 200,
-    lr: float = 0.01,
-    weight_decay: float = 5e-4,
-    decayed: Iterable[Tensor] | None = None,
-    patience: int | None = None,
-    select: Select = "loss",
-    progress: bool = True,
-) -> History:
-    """Train a node classifier whose `model(*inputs)` returns logits [nodes, classes]. The options are `fit`'s.
-
-    The test nodes are used once, after the weights have been chosen.
-    """
-    arguments = (inputs,) if isinstance(inputs, Tensor) else inputs
-    if graph.x is None and (arguments is None or any(argument is None for argument in arguments)):
-        raise ValueError(
-            "An input is None: this graph has no features. For one-hot ones, pass `SparseMatrix.eye(graph.num_nodes)`."
-        )
-    y = graph.node_labels()
-    train_nodes, val_nodes, test_nodes = _labelled_nodes(graph, y)
-    classes = int(y.max()) + 1
-
-    def logits_at(nodes: Tensor) -> Tensor:
-        logits = model(*arguments)
-        check_rows("model(*inputs)", logits, graph.num_nodes, "node", ndim=2)
-        if logits.shape[1] < classes:
-            raise ValueError(
-                f"The model gives {logits.shape[1]} scores per node, but there are {classes} classes."
-            )
-        return logits.index_select(0, nodes)
-
-    def validate() -> tuple[Tensor, float]:
-        logits, labels = logits_at(val_nodes), y[val_nodes]
-        return F.cross_entropy(logits, labels), accuracy(logits, labels)
-
-    history = fit(
-        model,
-        lambda: F.cross_entropy(logits_at(train_nodes), y[train_nodes]),
-        validate if len(val_nodes) else None,
-        epochs=epochs,
-        lr=lr,
-        weight_decay=weight_decay,
-        decayed=decayed,
-        patience=patience,
-        select=select,
-        progress=progress,
-    )
-    if not len(test_nodes):
-        return history
-    with torch.no_grad():
-        return replace(history, test_accuracy=accuracy(logits_at(test_nodes), y[test_nodes]))
-
-
-def _labelled_nodes(graph: Graph, y: Tensor) -> list[Tensor]:
-    """The labelled nodes of the training, validation and test masks."""
-    if graph.train_mask is None:
-        raise ValueError("This graph has no `train_mask`. `graph = graph.split()` makes the masks.")
-    given = [getattr(graph, name) for name in MASKS]
-    masks = torch.stack([torch.zeros_like(graph.train_mask) if mask is None else mask for mask in given]) & (
-        y >= 0
-    )
-    if not masks[0].any():
-        raise ValueError("`train_mask` selects no labelled node.")
-    if (shared := (masks.sum(0) > 1).nonzero()).numel():
-        raise ValueError(f"Node {int(shared[0])} is in more than one mask, which would inflate the accuracy.")
-    return [mask.nonzero()[:, 0] for mask in masks]
 
 
 class _Threads:

@@ -1,0 +1,1 @@
+"""Converts between the fields of a `Graph` and arrays, tables, NetworkX and PyTorch Geometric."""
