@@ -1,6 +1,6 @@
 """Reads NumPy arrays, SciPy matrices and lists as tensors."""
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ def as_edge_index(edges: Edges) -> Tensor:
     pairs = list(edges)
     for pair in pairs:
         if (
-            not isinstance(pair, Sized)
+            not isinstance(pair, Collection)
             or len(pair) != 2
             or not all(isinstance(end, int | np.integer) for end in pair)
         ):

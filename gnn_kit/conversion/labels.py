@@ -1,6 +1,7 @@
 """Decides whether labels are classes or regression targets, and reads them as such."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, get_args
@@ -14,6 +15,7 @@ Task = Literal["classification", "regression"]
 
 # Leading zeros mark a code, such as "007", which stays text.
 _NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d+)?")
+_FORMATTED_AMOUNT = re.compile(r"-?([$€£¥] ?[\d,.]+|[\d,.]+ ?[$€£¥%]|\d[\d.]*,[\d,.]+)")
 _FEW_CLASSES = 10
 _MANY_CLASSES = 50
 _WIDE_RANGE = 1000
@@ -59,7 +61,7 @@ def _plain(label: Any) -> Any:
         return None
     if not isinstance(label, str):
         return label
-    text = label.strip()
+    text = unicodedata.normalize("NFC", label.strip())
     match = _NUMBER.fullmatch(text)
     if match is None:
         return text
@@ -76,7 +78,8 @@ def _is_target(name: str, labels: list[Any]) -> bool:
     measured = amounts - {-1}
     wide = bool(measured) and max(measured) - min(measured) >= _WIDE_RANGE
     mostly_distinct = len(distinct) > len(known) / 2
-    senseless = (mostly_distinct and (wide or len(distinct) >= _FEW_CLASSES)) or (
+    formatted = any(_FORMATTED_AMOUNT.fullmatch(str(word)) for word in words)
+    senseless = (mostly_distinct and (wide or formatted or len(distinct) >= _FEW_CLASSES)) or (
         wide and len(distinct) > _MANY_CLASSES
     )
     if not (fractional or senseless):

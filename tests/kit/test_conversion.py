@@ -144,7 +144,8 @@ EDGES = table("source,target,w\na,b,-1\n")
         (lambda: Graph.from_pandas(table(f"source,target\n{2**60 + 1},1\n,\n")), "lost digits"),
         (lambda: labelled([52000, 61500, 48000]), 'too many for classes.*task="regression"'),
         (lambda: labelled(["1.5", "unknown", "2"]), "'unknown' is not a number"),
-        (lambda: labelled([f"{n},000" for n in range(40, 60)]), "'40,000' is not a number"),
+        (lambda: labelled(["40,000", "52,500"]), "'40,000' is not a number"),
+        (lambda: labelled([f"person {n}" for n in range(20)]), "20 different values for 20 nodes"),
         (lambda: labelled([1, 2], task="regress"), "not 'regress'"),
     ],
 )
