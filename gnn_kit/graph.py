@@ -2,21 +2,17 @@
 
 import dataclasses
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 
+from gnn_kit import conversion
 from gnn_kit.adjacency import stored_values
 from gnn_kit.conversion.arrays import Edges, Numbers, as_edge_index, as_fields, as_rows, as_tensor
-from gnn_kit.conversion.columns import Names
 from gnn_kit.conversion.edges import EdgeList, merge_edges
-from gnn_kit.conversion.labels import Task
-from gnn_kit.conversion.networkx_graphs import read_networkx, write_networkx
-from gnn_kit.conversion.pyg import read_pyg, write_pyg
-from gnn_kit.conversion.tables import read_tables
 from gnn_kit.guard import guarded
 from gnn_kit.sparse import SparseMatrix
 from gnn_kit.validation import (
@@ -31,6 +27,8 @@ from gnn_kit.validation import (
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from gnn_kit.conversion.labels import Task
 
 MASKS = ("train_mask", "val_mask", "test_mask")
 
@@ -166,18 +164,18 @@ class Graph:
     def from_networkx(
         graph: "nx.Graph",
         *,
-        features: Names = None,
-        label: Names = None,
+        features: str | Sequence[str] | None = None,
+        label: str | Sequence[str] | None = None,
         weight: str | None = None,
-        edge_features: Names = None,
-        task: Task | None = None,
+        edge_features: str | Sequence[str] | None = None,
+        task: "Task | None" = None,
     ) -> "Graph":
         """From any NetworkX graph, in its own node order. The keywords name node and edge attributes.
 
         `task` says whether `label` holds classes or regression targets. By default its values decide.
         """
         return Graph(
-            **read_networkx(
+            **conversion.read_networkx(
                 graph, features=features, label=label, weight=weight, edge_features=edge_features, task=task
             )
         )
@@ -191,18 +189,18 @@ class Graph:
         source: str = "source",
         target: str = "target",
         weight: str | None = None,
-        edge_features: Names = None,
+        edge_features: str | Sequence[str] | None = None,
         node_id: str | None = None,
-        features: Names = None,
-        label: Names = None,
-        task: Task | None = None,
+        features: str | Sequence[str] | None = None,
+        label: str | Sequence[str] | None = None,
+        task: "Task | None" = None,
         directed: bool = False,
     ) -> "Graph":
         """From a table of edges and, optionally, one of nodes (named by its index, or by column `node_id`).
 
         `task` says whether `label` holds classes or regression targets. By default its values decide.
         """
-        records = read_tables(
+        records = conversion.read_tables(
             edges,
             nodes,
             source=source,
@@ -219,7 +217,7 @@ class Graph:
     @guarded
     def from_pyg(data: Any) -> "Graph":
         """From a PyTorch Geometric `Data` or `Batch`, with its edges exactly as they are."""
-        return Graph(**read_pyg(data))
+        return Graph(**conversion.read_pyg(data))
 
     @guarded
     def adjacency(self) -> SparseMatrix:
@@ -237,12 +235,12 @@ class Graph:
 
         Repeated edges with different features give a `MultiDiGraph`.
         """
-        return write_networkx(self)
+        return conversion.write_networkx(self)
 
     @guarded
     def to_pyg(self) -> Any:
         """A PyTorch Geometric `Data` with the same fields. A sparse `x` becomes dense."""
-        return write_pyg(self)
+        return conversion.write_pyg(self)
 
     @guarded
     def split(self, train: float = 0.6, val: float = 0.2, *, seed: int = 0) -> "Graph":
