@@ -1,6 +1,7 @@
 """Self-loops, degrees, normalizations and Laplacians.
 
 Each helper takes `adj[receiver, sender]` as a dense tensor or a `SparseMatrix`, and returns the same kind.
+The exception is a `SparseMatrix` that was changed in place and needs a gradient: its zeros need one too.
 """
 
 import torch
@@ -8,6 +9,8 @@ from torch import Tensor
 
 from gnn_kit.guard import guarded
 from gnn_kit.sparse import SparseMatrix
+from gnn_kit.sparse.matrix import as_dense
+from gnn_kit.sparse.modes import is_tracked, unwrapped
 from gnn_kit.sparse.terms import Entries
 from gnn_kit.validation import check_finite, check_square, check_tensor, check_weights
 
@@ -34,7 +37,7 @@ def row_normalize(matrix: Tensor) -> Tensor:
     if matrix.ndim != 2:
         raise ValueError(f"`matrix` must have two axes, but has shape {list(matrix.shape)}.")
     matrix = _operand(matrix)
-    check_weights("matrix", stored_values(matrix))
+    check_weights("matrix", unwrapped(stored_values(matrix)))
     return _scaled(matrix, _power(matrix.sum(1), -1), matrix.new_ones(matrix.shape[1]))
 
 
@@ -96,6 +99,11 @@ def stored_values(matrix: Tensor) -> Tensor:
 
 
 def _operand(matrix: Tensor) -> Tensor:
+    if isinstance(matrix, SparseMatrix):
+        if not matrix.edited:
+            return matrix
+        dense = as_dense(matrix, "edit")
+        return dense if is_tracked(dense) else SparseMatrix.from_dense(dense)
     if matrix.layout != torch.strided:
         return SparseMatrix.from_dense(matrix)
     return matrix if matrix.is_floating_point() else matrix.float()
@@ -104,7 +112,7 @@ def _operand(matrix: Tensor) -> Tensor:
 def _checked(adj: Tensor) -> Tensor:
     check_square("adj", adj)
     adj = _operand(adj)
-    check_weights("adj", stored_values(adj))
+    check_weights("adj", unwrapped(stored_values(adj)))
     return adj
 
 

@@ -1,6 +1,5 @@
 """Message passing on an edge list, in time and memory proportional to nodes plus edges."""
 
-from functools import partial
 from typing import Literal, get_args
 
 import torch
@@ -9,10 +8,11 @@ from torch import Tensor
 
 from gnn_kit.guard import guarded
 from gnn_kit.sparse import SparseMatrix
-from gnn_kit.sparse.autograd import GroupSoftmax, GroupSum, Spread, product
-from gnn_kit.sparse.cache import remember
+from gnn_kit.sparse.autograd import group_softmax, group_sum, product, spread
+from gnn_kit.sparse.cache import Memo, memo_of
 from gnn_kit.sparse.masks import keep_mask
 from gnn_kit.sparse.matrix import as_dense
+from gnn_kit.sparse.modes import is_tracked, transforming
 from gnn_kit.sparse.pattern import Groups, Pattern, stable_order
 from gnn_kit.sparse.terms import Entries
 from gnn_kit.validation import check_edge_index, check_edge_shape, check_index, check_rows, check_tensor
@@ -28,7 +28,7 @@ def gather(values: Tensor, index: Tensor) -> Tensor:
     check_tensor("values", values)
     values = as_dense(values, "gather")
     groups = _groups("index", index, len(values))
-    return Spread.apply(groups, _as_matrix(values)).view(len(index), *values.shape[1:])
+    return spread(groups, _as_matrix(values)).view(len(index), *values.shape[1:])
 
 
 @guarded
@@ -44,7 +44,7 @@ def scatter(values: Tensor, index: Tensor, size: int, reduce: Reduce = "sum") ->
     if reduce in ("max", "min"):
         result = _extremes(rows, groups, reduce)
     elif rows.is_floating_point():
-        result = GroupSum.apply(groups, rows)
+        result = group_sum(groups, rows)
     else:
         result = rows.new_zeros(size, rows.shape[1], dtype=torch.long).index_add_(0, index, rows.long())
     if reduce == "mean":
@@ -57,11 +57,11 @@ def edge_softmax(scores: Tensor, dst: Tensor, num_nodes: int) -> Tensor:
     """Softmax of `scores` [edges] or [edges, heads] among the edges that share a receiver in `dst` [edges]."""
     groups = _groups("dst", dst, num_nodes)
     check_rows("scores", scores, len(dst), "edge")
-    rows = _as_matrix(_as_float(scores))
+    rows = _as_matrix(_as_float(as_dense(scores, "edge_softmax")))
     if not _exp_is_safe(rows.detach()):
         peaks = _extremes(rows.detach(), groups, "max").nan_to_num(neginf=0)
         rows = rows - groups.spread(peaks)
-    return GroupSoftmax.apply(groups, rows).view(scores.shape)
+    return group_softmax(groups, rows).view(scores.shape)
 
 
 @guarded
@@ -80,22 +80,18 @@ def propagate(
     _check_reduce(reduce)
     check_tensor("x", x)
     size = len(x) if size is None else size
-    pattern = _pattern(edge_index, size, len(x))
+    pattern, memo = _pattern(edge_index, size, len(x))
     if isinstance(x, SparseMatrix) and weight is None and reduce in ("sum", "mean"):
-        values = (
-            _shares(edge_index, pattern, x.dtype) if reduce == "mean" else x.new_ones(edge_index.shape[1])
-        )
-        build = partial(Entries.at, edge_index[1], edge_index[0], values, pattern.shape)
-        return SparseMatrix.from_entries(remember(edge_index, (reduce, pattern.shape, x.dtype), build)) @ x
+        return _adjacency(pattern, memo, reduce, x.dtype) @ x
     x = _as_float(as_dense(x, "propagate"))
     if weight is not None:
         _check_edge_weight(weight, x, edge_index.shape[1])
-        weight = weight.to(x.dtype)
+        weight = as_dense(weight, "propagate").to(x.dtype)
     if reduce in ("max", "min"):
-        return _propagate_extreme(x, edge_index, weight, reduce, pattern)
+        return _propagate_extreme(x, weight, reduce, pattern)
     constant = weight is None
     if reduce == "mean":
-        shares = _shares(edge_index, pattern, x.dtype)
+        shares = _shares(pattern, memo, x.dtype)
         weight = shares if weight is None else weight * (shares if weight.ndim == 1 else shares[:, None])
     if weight is None or weight.ndim == 1:
         result = product(pattern, weight, _as_matrix(x), constant)
@@ -112,26 +108,34 @@ def propagate(
 def with_self_loops(edge_index: Tensor, num_nodes: int) -> Tensor:
     """`edge_index` [2, edges] with exactly one loop at every node, sorted by receiver. Cheap to call again."""
 
-    def build() -> Tensor:
+    def build() -> tuple[Tensor, list[Memo]]:
         check_edge_index(edge_index, num_nodes)
         loops = torch.arange(num_nodes, device=edge_index.device).expand(2, -1)
         others = edge_index[0] != edge_index[1]
         edges = torch.cat([edge_index if others.all() else edge_index[:, others], loops], 1)
-        return edges.gather(1, stable_order(edges[1], num_nodes).expand(2, -1))
+        edges = edges.gather(1, stable_order(edges[1], num_nodes).expand(2, -1))
+        return edges, _row_memos(edges)
 
     check_edge_shape(edge_index)
-    return remember(edge_index, ("loops", num_nodes), build)
+    senders, receivers = _row_memos(edge_index)
+    purpose = ("loops", senders, num_nodes)
+    is_new = purpose not in receivers
+    looped, as_built = receivers.get(purpose, build)
+    if not is_new and _row_memos(looped) != as_built:  # An earlier caller has changed the result.
+        receivers.forget(purpose)
+        looped, _ = receivers.get(purpose, build)
+    return looped
 
 
 @guarded
 def dropout(x: Tensor, p: float = 0.5, training: bool = True) -> Tensor:
     """As `F.dropout`, but faster on the CPU. A `SparseMatrix` stays sparse."""
-    if isinstance(x, SparseMatrix) or not (x.is_cpu and training and p):
+    if isinstance(x, SparseMatrix) or not (x.is_cpu and training and p) or transforming():
         return F.dropout(x, p, training)
     return x * keep_mask(x, p)
 
 
-def _groups(name: str, index: Tensor, size: int) -> Groups:
+def _groups(name: str, index: Tensor, size: int, memo: Memo | None = None) -> Groups:
     def build() -> Groups:
         if index.ndim != 1:
             raise ValueError(f"`{name}` must be 1-dimensional, but has shape {list(index.shape)}.")
@@ -140,38 +144,56 @@ def _groups(name: str, index: Tensor, size: int) -> Groups:
 
     check_tensor(name, index)
     size = int(size)
-    return remember(index, ("groups", size), build)
+    return (memo or memo_of(index)).get(("groups", size), build)
 
 
-def _pattern(edge_index: Tensor, receivers: int, senders: int) -> Pattern:
-    def build() -> Pattern:
-        return Pattern(
-            _groups("edge_index", edge_index[1], receivers), _groups("edge_index", edge_index[0], senders)
-        )
+def _row_memos(edge_index: Tensor) -> list[Memo]:
+    """Row by row, so that `propagate` shares its sorting with `gather`, `scatter` and `edge_softmax`."""
+    return [memo_of(row) for row in edge_index.unbind()]
 
+
+def _pattern(edge_index: Tensor, receivers: int, senders: int) -> tuple[Pattern, Memo]:
+    """The pattern, and the memo of its receivers."""
     check_edge_shape(edge_index)
-    return remember(edge_index, ("pattern", int(receivers), senders), build)
+    src, dst = edge_index.unbind()
+    memo = memo_of(dst)
+    axes = _groups("edge_index", dst, receivers, memo), _groups("edge_index", src, senders)
+    return memo.get(axes, lambda: Pattern(*axes)), memo
 
 
-def _shares(edge_index: Tensor, pattern: Pattern, dtype: torch.dtype) -> Tensor:
+def _shares(pattern: Pattern, memo: Memo, dtype: torch.dtype) -> Tensor:
     """For each edge, 1 over the number of edges into its receiver."""
     rows = pattern.rows
-    return remember(edge_index, ("shares", dtype), lambda: rows.spread(rows.counts.to(dtype).reciprocal()))
+    return memo.get(("shares", dtype), lambda: rows.spread(rows.counts.to(dtype).reciprocal()))
 
 
-def _propagate_extreme(
-    x: Tensor, edge_index: Tensor, weight: Tensor | None, reduce: Reduce, pattern: Pattern
-) -> Tensor:
-    size, rows = pattern.shape[0], pattern.rows
-    if weight is not None or not x.numel():
-        messages = gather(x, edge_index[0])
+def _adjacency(pattern: Pattern, memo: Memo, reduce: Reduce, dtype: torch.dtype) -> SparseMatrix:
+    def build() -> Entries:
+        rows, columns = pattern.rows.index, pattern.columns.index
+        values = _shares(pattern, memo, dtype) if reduce == "mean" else torch.ones_like(rows, dtype=dtype)
+        return Entries.at(rows.long(), columns, values, pattern.shape)
+
+    return SparseMatrix.from_entries(memo.get((pattern, reduce, dtype), build))
+
+
+def _propagate_extreme(x: Tensor, weight: Tensor | None, reduce: Reduce, pattern: Pattern) -> Tensor:
+    rows, table = pattern.rows, _as_matrix(x)
+    shape = (rows.size, *x.shape[1:])
+    # The fused kernel below would skip a NaN.
+    if weight is not None or not x.numel() or transforming() or x.detach().sum().isnan():
+        messages = spread(pattern.columns, table).view(len(rows.index), *x.shape[1:])
         if weight is not None:
             messages = messages * weight.view(*weight.shape, *[1] * (x.ndim - weight.ndim))
-        return scatter(messages, edge_index[1], size, reduce)
-    table = _as_matrix(x if reduce == "max" else -x)
-    senders = rows.sort(edge_index[0].long())
-    peaks = F.embedding_bag(senders, table, rows.offsets.long(), mode="max", include_last_offset=True)
-    return (peaks if reduce == "max" else 0 - peaks).view(size, *x.shape[1:])
+        return _extremes(_as_matrix(messages), rows, reduce).view(shape)
+    signed = table.detach() if reduce == "max" else -table.detach()
+    senders, offsets = rows.sort(pattern.columns.index).long(), rows.offsets.long()
+    # Mode 2 is the maximum. The kernel has no forward mode or second derivative, so it only picks the senders.
+    peaks, _, _, winners = torch.embedding_bag(signed, senders, offsets, False, 2, False, None, True)
+    if not is_tracked(table):
+        return (peaks if reduce == "max" else 0 - peaks).view(shape)
+    (empty,) = (rows.counts == 0).nonzero(as_tuple=True)
+    result = table.gather(0, winners[: rows.size].index_fill_(0, empty, 0))
+    return (result.index_fill_(0, empty, 0) if len(empty) else result).view(shape)
 
 
 def _extremes(rows: Tensor, groups: Groups, reduce: str) -> Tensor:
@@ -184,7 +206,7 @@ def _extremes(rows: Tensor, groups: Groups, reduce: str) -> Tensor:
 
 def _exp_is_safe(scores: Tensor) -> bool:
     """Whether softmax can skip subtracting each group's maximum. On a GPU, asking costs more than doing."""
-    if not scores.is_cpu or scores.element_size() < 4 or not scores.numel():
+    if not scores.is_cpu or scores.element_size() < 4 or not scores.numel() or transforming():
         return False
     low, high = scores.aminmax()
     return low.item() > -_SAFE_EXPONENT and high.item() < _SAFE_EXPONENT

@@ -1,6 +1,6 @@
 """Sparse matrices and the kernels under them."""
 
-from gnn_kit.sparse import rules  # noqa: F401  (registers the operations that stay sparse)
+from gnn_kit.sparse import refusals, rules, views  # noqa: F401  (these register how each operation behaves)
 from gnn_kit.sparse.matrix import SparseMatrix
 
 __all__ = ["SparseMatrix"]

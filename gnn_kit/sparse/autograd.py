@@ -1,4 +1,8 @@
-"""Gradients for the sparse kernels. Each backward pass uses these same operations, so it has gradients too."""
+"""Derivatives of the sparse kernels. Each is written with these same operations, so it has derivatives too.
+
+Under `torch.func`, each operation uses plain indexing instead. A `Function` that `torch.func` accepts would
+make every ordinary call slower.
+"""
 
 from typing import Any
 
@@ -6,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
+from gnn_kit.sparse.modes import in_forward_mode, is_opaque
 from gnn_kit.sparse.pattern import Groups, Pattern
 
 
@@ -13,11 +18,41 @@ def product(pattern: Pattern, values: Tensor | None, dense: Tensor, constant: bo
     """A sparse matrix times `dense` [columns, width], with `values` [entries] or None for ones.
 
     With `values` [entries, heads] and `dense` [columns, heads, width], each head has its own matrix.
-    `constant` says that these same values will come again.
+    `constant` says that these same values will come again, and that nothing else can change them.
     """
-    if torch.is_grad_enabled() and (dense.requires_grad or (values is not None and values.requires_grad)):
+    if is_opaque(dense) or is_opaque(values):
+        messages = spread(pattern.columns, dense)
+        return group_sum(pattern.rows, messages if values is None else messages * values.unsqueeze(-1))
+    learned = dense.requires_grad or (values is not None and values.requires_grad)
+    if (learned and torch.is_grad_enabled()) or in_forward_mode():
         return _Product.apply(pattern, values, dense, constant)
     return _multiply(pattern, values, dense, constant)
+
+
+def group_sum(groups: Groups, values: Tensor) -> Tensor:
+    """[items, width] to [groups, width]."""
+    if is_opaque(values):
+        return values.new_zeros(groups.size, *values.shape[1:]).index_add(0, groups.index.long(), values)
+    return _GroupSum.apply(groups, values)
+
+
+def spread(groups: Groups, values: Tensor) -> Tensor:
+    """[groups, width] to [items, width]."""
+    return values.index_select(0, groups.index.long()) if is_opaque(values) else _Spread.apply(groups, values)
+
+
+def group_softmax(groups: Groups, scores: Tensor) -> Tensor:
+    """Softmax of [items, width] within each group. The caller makes sure that `exp` is safe."""
+    if is_opaque(scores):
+        weights = scores.exp()
+        return weights / spread(groups, group_sum(groups, weights).clamp_min(torch.finfo(scores.dtype).tiny))
+    return _GroupSoftmax.apply(groups, scores)
+
+
+def _sample(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+    if is_opaque(left) or is_opaque(right):
+        return (spread(pattern.rows, left) * spread(pattern.columns, right)).sum(-1)
+    return _Sample.apply(pattern, left, right)
 
 
 def _multiply(pattern: Pattern, values: Tensor | None, dense: Tensor, constant: bool) -> Tensor:
@@ -31,6 +66,8 @@ class _Product(Function):
     def forward(ctx: Any, pattern: Pattern, values: Tensor | None, dense: Tensor, constant: bool) -> Tensor:
         ctx.pattern, ctx.constant = pattern, constant
         ctx.save_for_backward(values, dense if ctx.needs_input_grad[1] else None)
+        if in_forward_mode():
+            ctx.save_for_forward(values, dense)
         return _multiply(pattern, values, dense, constant)
 
     @staticmethod
@@ -39,10 +76,16 @@ class _Product(Function):
         _, for_values, for_dense, _ = ctx.needs_input_grad
         return (
             None,
-            _Sample.apply(ctx.pattern, grad, dense) if for_values else None,
+            _sample(ctx.pattern, grad, dense) if for_values else None,
             product(ctx.pattern.transposed, values, grad, ctx.constant) if for_dense else None,
             None,
         )
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, of_values: Tensor | None, of_dense: Tensor, __: None) -> Tensor:
+        values, dense = ctx.saved_tensors
+        tangent = product(ctx.pattern, values, of_dense, ctx.constant)
+        return tangent if of_values is None else tangent + product(ctx.pattern, of_values, dense)
 
 
 class _Sample(Function):
@@ -50,6 +93,8 @@ class _Sample(Function):
     def forward(ctx: Any, pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
         ctx.pattern = pattern
         ctx.save_for_backward(left, right)
+        if in_forward_mode():
+            ctx.save_for_forward(left, right)
         if left.ndim == 2:
             return pattern.sample(left, right)
         return torch.stack(
@@ -61,10 +106,13 @@ class _Sample(Function):
         left, right = ctx.saved_tensors
         return None, product(ctx.pattern, grad, right), product(ctx.pattern.transposed, grad, left)
 
+    @staticmethod
+    def jvp(ctx: Any, _: None, of_left: Tensor, of_right: Tensor) -> Tensor:
+        left, right = ctx.saved_tensors
+        return _sample(ctx.pattern, of_left, right) + _sample(ctx.pattern, left, of_right)
 
-class GroupSum(Function):
-    """[items, width] to [groups, width]."""
 
+class _GroupSum(Function):
     @staticmethod
     def forward(ctx: Any, groups: Groups, values: Tensor) -> Tensor:
         ctx.groups = groups
@@ -72,12 +120,14 @@ class GroupSum(Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
-        return None, Spread.apply(ctx.groups, grad)
+        return None, spread(ctx.groups, grad)
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, tangent: Tensor) -> Tensor:
+        return group_sum(ctx.groups, tangent)
 
 
-class Spread(Function):
-    """[groups, width] to [items, width]."""
-
+class _Spread(Function):
     @staticmethod
     def forward(ctx: Any, groups: Groups, values: Tensor) -> Tensor:
         ctx.groups = groups
@@ -85,12 +135,14 @@ class Spread(Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
-        return None, GroupSum.apply(ctx.groups, grad)
+        return None, group_sum(ctx.groups, grad)
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, tangent: Tensor) -> Tensor:
+        return spread(ctx.groups, tangent)
 
 
-class GroupSoftmax(Function):
-    """Softmax of [items, width] within each group. The caller makes sure that `exp` is safe."""
-
+class _GroupSoftmax(Function):
     @staticmethod
     def forward(ctx: Any, groups: Groups, scores: Tensor) -> Tensor:
         weights = scores.exp()
@@ -98,13 +150,19 @@ class GroupSoftmax(Function):
         weights /= groups.spread(totals)
         ctx.groups = groups
         ctx.save_for_backward(weights)
+        if in_forward_mode():
+            ctx.save_for_forward(weights)
         return weights
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        return None, _GroupSoftmax.jvp(ctx, None, grad)  # The Jacobian is symmetric.
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, tangent: Tensor) -> Tensor:
         (weights,) = ctx.saved_tensors
-        weighted = weights * grad
-        totals = Spread.apply(ctx.groups, GroupSum.apply(ctx.groups, weighted))
-        if torch.is_grad_enabled():
-            return None, weighted - weights * totals
-        return None, weighted.addcmul_(weights, totals, value=-1)
+        weighted = weights * tangent
+        totals = spread(ctx.groups, group_sum(ctx.groups, weighted))
+        if torch.is_grad_enabled() or in_forward_mode() or is_opaque(tangent):
+            return weighted - weights * totals
+        return weighted.addcmul_(weights, totals, value=-1)

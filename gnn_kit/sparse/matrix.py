@@ -1,32 +1,41 @@
 """A matrix that is stored sparsely and behaves as a dense tensor."""
 
+import copy
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from gnn_kit.guard import guarded
+from gnn_kit.sparse.gradient_guard import catch_stray_gradients, refuse_outside_transform
+from gnn_kit.sparse.modes import refuse_mapped, transforming
+from gnn_kit.sparse.storage import Storage
 from gnn_kit.sparse.terms import Entries, Term
-from gnn_kit.validation import check_edge_index, check_rows
+from gnn_kit.validation import check_edge_index, check_index, check_rows
+
+Rule = TypeVar("Rule", bound=Callable[..., Any])
 
 LARGE = 1_000_000  # Entries of the dense form, from which working densely is noticeably slow.
 MOST_DENSE_BYTES = 2 * 2**30
 
-# What stays sparse, filled in by rules.py. A rule returns NotImplemented for arguments that it leaves alone.
+# What stays sparse, from rules.py and views.py. A rule returns NotImplemented for arguments that it leaves alone.
 RULES: dict[Callable[..., Any], Callable[..., Any]] = {}
+# Checks that raise where the dense form would not do either, from refusals.py.
+RESTRICTIONS: dict[Callable[..., Any], Callable[..., None]] = {}
 
-# These read only the shape, dtype and device, which the empty tensor underneath has.
+_DETACHING = {torch.detach, Tensor.detach, Tensor.data.__get__}  # type: ignore[attr-defined]
+
+# These read only the shape, strides, dtype and device, which the empty tensor underneath has.
 _DESCRIPTIVE = {
     *(getattr(Tensor, name).__get__ for name in ("shape", "ndim", "dtype", "device", "layout", "is_sparse")),
     *(
         getattr(Tensor, name).__get__
-        for name in ("is_sparse_csr", "is_cpu", "is_cuda", "is_meta", "is_nested")
+        for name in ("is_sparse_csr", "is_cpu", "is_cuda", "is_meta", "is_nested", "is_quantized")
     ),
     *(getattr(Tensor, name) for name in ("size", "dim", "numel", "nelement", "element_size", "__len__")),
-    *(getattr(Tensor, name) for name in ("is_floating_point", "is_complex", "is_contiguous")),
-    *(getattr(Tensor, name).__get__ for name in ("grad", "grad_fn", "is_leaf", "is_quantized", "_version")),
+    *(getattr(Tensor, name) for name in ("is_floating_point", "is_complex", "is_contiguous", "stride")),
     torch.numel,
     torch.is_floating_point,
     torch.is_complex,
@@ -40,17 +49,46 @@ class SparseMatrix(Tensor):
     memory in proportion to those entries. Every other operation works on the dense form.
     """
 
-    _term: Term
-    _dense: Tensor | None
-    _dense_version: int
+    _storage: Storage
+    _term: Term  # The storage's term as this view sees it. Out of date after an edit.
+    _flipped: bool  # Whether this is the transpose of the storage's dense form.
+    _detached = False
+    _origin: "SparseMatrix | None" = None  # What this is a transpose of, and passes its gradient to.
+    _form: Tensor | None = None  # The dense tensor that stands in for this view.
     _tip_given = False
 
     @staticmethod
-    def __new__(cls: type["SparseMatrix"], term: Term, like: Tensor, shape: Sequence[int]) -> "SparseMatrix":
+    def __new__(
+        cls: type["SparseMatrix"],
+        term: Term,
+        like: Tensor,
+        shape: Sequence[int],
+        flipped: bool = False,
+        storage: Storage | None = None,
+    ) -> "SparseMatrix":
         """Not for direct use: see `from_dense`, `from_edges` and `eye`."""
-        matrix = Tensor._make_wrapper_subclass(cls, shape, dtype=like.dtype, device=like.device)
-        matrix._term, matrix._dense = term, None
+        strides = (1, shape[0]) if flipped else None
+        matrix = Tensor._make_wrapper_subclass(cls, shape, strides, dtype=like.dtype, device=like.device)
+        matrix._term, matrix._flipped, matrix._storage = term, flipped, storage or Storage(term, flipped)
+        # The tensor underneath has no memory, so code that writes to it without asking would crash.
+        torch._C._set_throw_on_mutable_data_ptr(matrix)  # type: ignore[attr-defined]
+        if isinstance(term, Entries) and term.values.requires_grad:
+            catch_stray_gradients(matrix, term.values)
         return matrix
+
+    def _like(self, term: Term) -> "SparseMatrix":
+        """A new matrix with this one's shape and strides, as the result of an elementwise operation has."""
+        return SparseMatrix(term, self, self.shape, self._flipped)
+
+    def _view(self, *, flip: bool, detach: bool) -> "SparseMatrix":
+        term = self._term.transposed() if flip else self._term
+        if detach and isinstance(term, Entries) and term.tracked:
+            term = Entries(term.pattern, term.values.detach(), term.constant)
+        shape = self.shape[::-1] if flip else self.shape
+        view = SparseMatrix(term, self, shape, self._flipped != flip, self._storage)
+        view._detached = detach
+        view._origin = None if detach else self if self._origin is None else self._origin
+        return view
 
     @staticmethod
     def from_entries(entries: Entries) -> "SparseMatrix":
@@ -72,6 +110,8 @@ class SparseMatrix(Tensor):
     @guarded
     def from_edges(edge_index: Tensor, num_nodes: int, weight: Tensor | None = None) -> "SparseMatrix":
         """`adj[receiver, sender]` from `edge_index` [2, edges] and `weight` [edges]. Repeated edges add up."""
+        if transforming():
+            refuse_mapped(edge_index)
         check_edge_index(edge_index, num_nodes)
         if weight is None:
             weight = torch.ones(edge_index.shape[1], device=edge_index.device)
@@ -91,12 +131,11 @@ class SparseMatrix(Tensor):
     @property
     def edited(self) -> bool:
         """Whether something changed the dense form in place. From then on that form is the matrix."""
-        dense = self._dense
-        return dense is not None and (dense._version != self._dense_version or dense.requires_grad)
+        return self._storage.edited
 
     @property
     def term(self) -> Term:
-        return Entries.from_torch(self._dense) if self._dense is not None and self.edited else self._term
+        return Entries.from_torch(self._dense_for("entries")) if self.edited else self._term
 
     @property
     def entries(self) -> Entries:
@@ -109,9 +148,7 @@ class SparseMatrix(Tensor):
 
     @property
     def requires_grad(self) -> bool:
-        if self._dense is not None and self.edited:
-            return self._dense.requires_grad
-        return isinstance(self._term, Entries) and self._term.values.requires_grad
+        return self._dense_for("requires_grad").requires_grad if self.edited else self._term.requires_grad
 
     @requires_grad.setter
     def requires_grad(self, wanted: bool) -> None:
@@ -125,8 +162,8 @@ class SparseMatrix(Tensor):
 
     def to_dense(self) -> Tensor:  # type: ignore[override]
         """An ordinary tensor [rows, columns] with the same values."""
-        if self._dense is not None and self.edited:
-            return self._dense.clone()
+        if self.edited:
+            return self._dense_for("to_dense").clone(memory_format=torch.contiguous_format)
         self._refuse_if_huge("to_dense")
         return self._term.to_dense()
 
@@ -140,8 +177,21 @@ class SparseMatrix(Tensor):
 
     def _dense_for(self, operation: str) -> Tensor:
         """The dense form. It is kept, so that repeated use is cheap and a write through any view of it counts."""
-        if self._dense is not None:
-            return self._dense
+        if self._form is not None:
+            return self._form
+        if self._storage.dense is None:
+            self._announce_dense(operation)
+        dense = self._storage.make_dense()
+        flip = self._flipped
+        if self._origin is not None:
+            dense, flip = self._origin._dense_for(operation), flip != self._origin._flipped
+        with self._storage.keeping():
+            if flip or self._origin is not None:
+                dense = dense.T if flip else dense.view_as(dense)
+            self._form = dense.detach() if self._detached else dense
+        return self._form
+
+    def _announce_dense(self, operation: str) -> None:
         self._refuse_if_huge(operation)
         if self.numel() >= LARGE and not SparseMatrix._tip_given:
             SparseMatrix._tip_given = True
@@ -149,21 +199,24 @@ class SparseMatrix(Tensor):
                 f"Tip: `{operation}` made a sparse {self.shape[0]:,} x {self.shape[1]:,} matrix dense. "
                 "The result is the same, but `@` would skip the zeros and be much faster."
             )
-        if self.requires_grad:  # An optimizer may change the values, so there is nothing to keep.
-            return self._term.to_dense()
-        with torch.inference_mode(False):
-            self._dense = self._term.to_dense()
-        self._dense_version = self._dense._version
-        return self._dense
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         # Inside, reading a shape or dtype must not come back here.
         with torch._C.DisableTorchFunctionSubclass():
-            rule = func if func in _DESCRIPTIVE else RULES.get(func)
-            if rule is not None and not any(isinstance(arg, SparseMatrix) and arg.edited for arg in args):
-                result = rule(*args, **kwargs)
+            if func in _DESCRIPTIVE:
+                return func(*args, **kwargs)
+            # `nn.Parameter` needs the same type back, even after an edit. A parameter's state is dense.
+            if (
+                func in _DETACHING
+                and args
+                and not (args[0].edited and isinstance(args[0], torch.nn.Parameter))
+            ):
+                return args[0]._view(flip=False, detach=True)
+            sparse = RULES.get(func)
+            if sparse is not None and not any(isinstance(arg, SparseMatrix) and arg.edited for arg in args):
+                result = sparse(*args, **kwargs)
                 if result is not NotImplemented:
                     return result
         return _on_dense(func, args, kwargs)
@@ -171,16 +224,30 @@ class SparseMatrix(Tensor):
     @classmethod
     def __torch_dispatch__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:  # type: ignore[override]
         # The few entry points that skip `__torch_function__`, such as `torch.tensor`, arrive here.
+        if any(isinstance(leaf, SparseMatrix) and leaf._storage.temporary for leaf in tree_leaves(args)):
+            refuse_outside_transform()
         return _on_dense(func, args, kwargs or {})
 
     def __hash__(self) -> int:
         return id(self)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
-        return self.clone()
+    def __copy__(self) -> Tensor:
+        return self.detach().requires_grad_(self.requires_grad)
 
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return SparseMatrix.from_dense, (self.entries.to_torch().detach(),)
+    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
+        return self.clone() if (leaf := self._learned_leaf()) is None else copy.deepcopy(leaf, memo)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if (leaf := self._learned_leaf()) is not None:
+            return leaf.__reduce_ex__(protocol)
+        entries = self.entries
+        return _restore, (entries.positions(), entries.values.detach(), *self.shape)
+
+    def _learned_leaf(self) -> Tensor | None:
+        """What to copy or save of a matrix that an optimizer may change at every entry."""
+        if isinstance(self, torch.nn.Parameter) and self.edited:
+            return torch.nn.Parameter(self._dense_for("copy").detach(), self.requires_grad)
+        return self._dense_for("copy") if self.requires_grad and self.is_leaf else None
 
     def __repr__(self) -> str:  # type: ignore[override]
         summary = f"SparseMatrix({self.shape[0]:,} x {self.shape[1]:,}, {self.nnz:,} entries)"
@@ -190,16 +257,52 @@ class SparseMatrix(Tensor):
         return format(repr(self), format_spec)
 
 
+def _restore(positions: Tensor, values: Tensor, rows: int, columns: int) -> SparseMatrix:
+    """Saved files refer to this function by its name and module."""
+    check_index("rows", positions[0], rows)
+    check_index("columns", positions[1], columns)
+    return SparseMatrix.from_entries(Entries.at(positions[0], positions[1], values, (rows, columns)))
+
+
+torch.serialization.add_safe_globals([_restore])
+
+
+def rule(*funcs: Callable[..., Any]) -> Callable[[Rule], Rule]:
+    """Register how a `SparseMatrix` carries out `funcs` without becoming dense."""
+
+    def register(sparse: Rule) -> Rule:
+        def attempt(*args: Any, **kwargs: Any) -> Any:
+            # Spellings that a rule does not know, such as `out=` or `rounding_mode=`, take the dense route.
+            fits = kwargs.keys() <= keywords and code.co_posonlyargcount <= len(args) <= code.co_argcount
+            return sparse(*args, **kwargs) if fits else NotImplemented
+
+        code = sparse.__code__
+        keywords = set(code.co_varnames[code.co_posonlyargcount : code.co_argcount + code.co_kwonlyargcount])
+        RULES.update(dict.fromkeys(funcs, attempt))
+        return sparse
+
+    return register
+
+
 def _on_dense(func: Any, args: Any, kwargs: Any) -> Any:
-    name = func.__self__.__name__ if func.__name__ == "__get__" else func.__name__
-    matrices = {id(leaf): leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, SparseMatrix)}
-    dense = {key: matrix._dense_for(name.strip("_")) for key, matrix in matrices.items()}
-    versions = {key: form._version for key, form in dense.items() if not form.is_inference()}
-    args, kwargs = tree_map_only(SparseMatrix, lambda matrix: dense[id(matrix)], (args, kwargs))
+    if func in RESTRICTIONS:
+        RESTRICTIONS[func](*args, **kwargs)
+    if "out" in kwargs and any(isinstance(out, SparseMatrix) for out in tree_leaves(kwargs["out"])):
+        raise RuntimeError("A SparseMatrix cannot be an `out=` argument, so use `matrix.copy_(result)`.")
+    name = func.__self__.__name__ if func.__name__ in ("__get__", "__set__") else func.__name__
+    matrices = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, SparseMatrix)]
+    forms = {id(matrix): matrix._dense_for(name.strip("_")) for matrix in matrices}
+    learned = {key: form.requires_grad for key, form in forms.items()}
+    args, kwargs = tree_map_only(SparseMatrix, lambda matrix: forms[id(matrix)], (args, kwargs))
     result = func(*args, **kwargs)
-    for key, version in versions.items():
-        if dense[key]._version != version:
-            matrices[key]._dense, matrices[key]._dense_version = dense[key], -1
+    for matrix in matrices:
+        form = forms[id(matrix)]
+        if form.requires_grad != learned[id(matrix)]:
+            matrix._storage.mark_edited()
+            catch_stray_gradients(matrix, form)
+        # As in `a.mul_(2) is a`. But `torch.Tensor.to_dense` and the like promise an ordinary tensor.
+        if result is form and name not in ("to_dense", "_base"):
+            result = matrix
     return result
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.utils.weak import WeakIdKeyDictionary
 
-from gnn_kit.sparse.cache import remember
+from gnn_kit.sparse.modes import transforming
 
 _SHORT = 2**16
 _LANES = 8  # The fused kernel is several times slower on a width that is not a multiple of this.
@@ -24,7 +25,7 @@ with warnings.catch_warnings():
 def stable_order(keys: Tensor, limit: int) -> Tensor:
     """The stable argsort of `keys` [items], which are integers from 0 to `limit` - 1."""
     # A mini-batch is sorted afresh at every step, and on short arrays NumPy is several times faster.
-    if keys.is_cpu and (limit < _SHORT or len(keys) < _SHORT):
+    if keys.is_cpu and (limit < _SHORT or len(keys) < _SHORT) and not transforming():
         return torch.from_numpy(keys.numpy().astype(np.min_scalar_type(limit)).argsort(kind="stable"))
     return keys.argsort(stable=True)
 
@@ -61,6 +62,18 @@ class Groups:
     def sort(self, values: Tensor) -> Tensor:
         """Put `values` [items, ...] in the order of their groups."""
         return values if self.in_order else _pick_rows(values, self.order)
+
+    def sort_constant(self, values: Tensor) -> Tensor:
+        """As `sort`, done once for `values` that never change. Records no gradient."""
+        if self.in_order:
+            return values
+        if (result := self._sorted_constants.get(values)) is None:
+            result = self._sorted_constants[values] = self.sort(values.detach())
+        return result
+
+    @cached_property
+    def _sorted_constants(self) -> WeakIdKeyDictionary:
+        return WeakIdKeyDictionary()
 
     def unsort(self, values: Tensor) -> Tensor:
         """Undo `sort`."""
@@ -122,10 +135,8 @@ class Pattern:
 
         `constant` values are worth keeping in sorted order for the next call.
         """
-        if values is not None and not self.rows.in_order:
-            unsorted = values
-            sort = lambda: self.rows.sort(unsorted)  # noqa: E731
-            values = remember(values, self.rows, sort) if constant else sort()
+        if values is not None:
+            values = self.rows.sort_constant(values) if constant else self.rows.sort(values)
         return _bag_sums(dense, self._sorted_columns, self.rows.offsets, values)
 
     def multiply_heads(self, values: Tensor, dense: Tensor) -> Tensor:

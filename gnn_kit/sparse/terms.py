@@ -2,6 +2,7 @@
 
 A product of sparse matrices has far more entries than its factors. Left as it is, `(A @ X) @ W` can be
 computed as `A @ (X @ W)`, so the order in which a formula is written does not decide its speed.
+A term never changes, and only one with constant values is left as a sum or product.
 """
 
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ import torch
 from torch import Tensor
 
 from gnn_kit.sparse.autograd import product
+from gnn_kit.sparse.modes import is_tracked, lasting, refuse_mapped, transforming
 from gnn_kit.sparse.pattern import Groups, Pattern, stable_order
 
 
@@ -40,6 +42,11 @@ class Entries:
     @staticmethod
     def from_torch(matrix: Tensor) -> "Entries":
         """From a 2-D tensor in any of torch's layouts."""
+        refuse_mapped(matrix)
+        if matrix.layout == torch.strided:  # torch's sparse tensors have no forward mode.
+            rows, columns = matrix.nonzero(as_tuple=True)
+            by_row, by_column = Groups(rows, matrix.shape[0]), Groups(columns, matrix.shape[1])
+            return Entries(Pattern(by_row, by_column), matrix[rows, columns])
         matrix = matrix.to_sparse_coo().coalesce()
         rows, columns = matrix.indices()
         return Entries.at(rows, columns, matrix.values(), matrix.shape)
@@ -62,6 +69,14 @@ class Entries:
     def entries(self) -> "Entries":
         return self
 
+    @property
+    def requires_grad(self) -> bool:
+        return self.values.requires_grad
+
+    @property
+    def tracked(self) -> bool:
+        return is_tracked(self.values)
+
     def times(self, dense: Tensor) -> Tensor:
         return product(self.pattern, self.values, dense, self.constant and not self.values.requires_grad)
 
@@ -79,6 +94,19 @@ class Entries:
 class _Pair:
     left: "Term"
     right: "Term"
+    requires_grad = False
+
+    @property
+    def tracked(self) -> bool:
+        return transforming()
+
+    @cached_property
+    def entries(self) -> Entries:
+        with lasting():
+            return self.work_out()
+
+    def work_out(self) -> Entries:
+        raise NotImplementedError
 
     @cached_property
     def cost(self) -> int:
@@ -86,10 +114,17 @@ class _Pair:
 
 
 class Product(_Pair):
-    @cached_property
-    def entries(self) -> Entries:
-        return Entries.from_torch(
-            torch.sparse.mm(self.left.entries.to_torch(), self.right.entries.to_torch())
+    def work_out(self) -> Entries:
+        left, right = self.left.entries, self.right.entries
+        # torch's kernel needs less memory, but its second derivatives are wrong and it has no half precision.
+        if not (left.tracked or right.tracked or left.values.element_size() < 4):
+            with torch.autocast(left.values.device.type, enabled=False):
+                return Entries.from_torch(torch.sparse.mm(left.to_torch(), right.to_torch()))
+        (rows, ends), (starts, columns) = left.positions(), right.positions()
+        first, second = _matches(ends, starts, right.pattern.shape[0])
+        values = left.values.index_select(0, first) * right.values.index_select(0, second)
+        return Entries.at(
+            rows[first], columns[second], values, (left.pattern.shape[0], right.pattern.shape[1])
         )
 
     def times(self, dense: Tensor) -> Tensor:
@@ -106,8 +141,7 @@ class Product(_Pair):
 
 
 class Sum(_Pair):
-    @cached_property
-    def entries(self) -> Entries:
+    def work_out(self) -> Entries:
         left, right = self.left.entries, self.right.entries
         if left.pattern is right.pattern:
             return Entries(left.pattern, left.values + right.values)
@@ -129,3 +163,12 @@ class Sum(_Pair):
 
 
 Term = Entries | Product | Sum
+
+
+def _matches(ends: Tensor, starts: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    """Every pair (i, j) with `ends[i] == starts[j]`, as two tensors [pairs]. Both hold ids below `size`."""
+    groups = Groups(starts, size)
+    counts = groups.counts.long()[ends]
+    first = torch.repeat_interleave(counts)
+    shifts = groups.offsets[ends] - (counts.cumsum(0) - counts)
+    return first, stable_order(starts, size)[torch.arange(len(first), device=first.device) + shifts[first]]

@@ -82,6 +82,18 @@ def test_gradients_pass_through_normalization_despite_an_isolated_node():
     assert torch.autograd.gradcheck(spread, weight.requires_grad_())
 
 
+@pytest.mark.parametrize("helper", [*HELPERS, gk.degrees])
+def test_an_edit_counts_and_a_zero_written_in_gets_its_gradient(helper):
+    results = []
+    for kind in KINDS:
+        adj, weight = kind(gk.five_nodes().to_dense()), torch.zeros((), requires_grad=True)
+        adj.T[0, 1] = 2
+        constant = helper(adj).to_dense()
+        adj[0, 4] = weight
+        results.append([constant, *torch.autograd.grad((helper(adj) @ torch.arange(5.0)).sum(), weight)])
+    assert_close(*results)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_largest_eigenvalue_of_small_and_large_graphs(kind):
     assert gk.largest_eigenvalue(kind(gk.laplacian(gk.five_nodes().to_dense()))) == pytest.approx(

@@ -29,6 +29,15 @@ def assert_same(actual, expected, inputs):
     assert_close(*gradients, atol=1e-5, rtol=1e-4)
 
 
+def assert_all_derivatives(function, x):
+    assert torch.autograd.gradcheck(function, x, check_forward_ad=True, check_batched_grad=True)
+    assert torch.autograd.gradgradcheck(function, x, check_fwd_over_rev=True)
+    jacobian = torch.autograd.functional.jacobian(function, x)
+    assert_close(torch.func.jacrev(function)(x), jacobian)
+    assert_close(torch.func.jacfwd(function)(x), jacobian)
+    assert_close(torch.func.vmap(function)(torch.stack([x, -x])), torch.stack([function(x), function(-x)]))
+
+
 @pytest.mark.parametrize("reduce", REDUCTIONS)
 @given(seed=seeds, size=nodes, count=edges, shape=st.sampled_from([(), (3,), (2, 3)]))
 def test_scatter_matches_pyg(reduce, seed, size, count, shape):
@@ -121,8 +130,27 @@ def test_attention_has_first_and_second_derivatives(small, monkeypatch):
         scores = gk.gather(x[:, :, 0], edge_index[0]) * gk.gather(x[:, :, 1], edge_index[1])
         return gk.propagate(x, edge_index, gk.edge_softmax(scores, edge_index[1], 4))
 
-    assert torch.autograd.gradcheck(attend, x)
-    assert torch.autograd.gradgradcheck(attend, x)
+    assert_all_derivatives(attend, x)
+
+
+@pytest.mark.parametrize("reduce", REDUCTIONS)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_every_reduction_has_every_derivative(reduce, weighted):
+    edge_index = random_edges(0, 4, 3, 9)
+    x = torch.randn(4, 2, dtype=torch.float64, requires_grad=True)
+
+    def layer(x):
+        messages = gk.gather(x, edge_index[0]).sin()
+        received = gk.propagate(x, edge_index, messages[:, 0] if weighted else None, reduce)
+        return received * gk.scatter(messages, edge_index[1], 4, reduce)
+
+    assert_all_derivatives(layer, x)
+
+
+@pytest.mark.parametrize("reduce", REDUCTIONS)
+def test_a_nan_reaches_its_receiver(reduce):
+    x, edge_index = torch.tensor([1.0, torch.nan]), torch.tensor([[0, 1], [0, 0]])
+    assert gk.propagate(x, edge_index, reduce=reduce).isnan().tolist() == [True, False]
 
 
 def test_a_second_call_with_heads_gives_the_very_same_numbers():

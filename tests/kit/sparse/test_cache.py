@@ -1,10 +1,11 @@
 import gc
 import weakref
 
+import pytest
 import torch
 
 import gnn_kit as gk
-from gnn_kit.sparse.cache import remember
+from gnn_kit.sparse.cache import memo_of
 
 
 def path():
@@ -13,22 +14,40 @@ def path():
 
 def test_a_result_is_built_once_for_each_view():
     edge_index = path()
-    first = remember(edge_index[1], "test", object)
-    assert remember(edge_index[1], "test", object) is first
-    assert remember(edge_index[0], "test", object) is not first
+    first = memo_of(edge_index[1]).get("test", object)
+    assert memo_of(edge_index[1]).get("test", object) is first
+    assert memo_of(edge_index[0]).get("test", object) is not first
 
 
-def test_a_change_in_place_is_never_stale():
-    edge_index, x = path(), torch.tensor([[1.0], [2.0], [4.0]])
-    assert gk.propagate(x, edge_index, reduce="mean").flatten().tolist() == [0, 1, 2]
-    edge_index[1][0] = 2
-    assert gk.propagate(x, edge_index, reduce="mean").flatten().tolist() == [0, 0, 1.5]
+HANDLES = [lambda index: index, torch.Tensor.numpy, lambda index: index.data]
+X = torch.tensor([[1.0], [2.0], [4.0]])
+USES = [
+    lambda edges: gk.propagate(X, edges, reduce="mean"),
+    lambda edges: gk.propagate(X, edges, reduce="max"),
+    lambda edges: gk.propagate(gk.SparseMatrix.from_dense(X), edges, reduce="mean").to_dense(),
+    lambda edges: gk.scatter(gk.gather(X, edges[0]), edges[1], 3),
+    lambda edges: gk.edge_softmax(X[:2], edges[1], 3),
+    lambda edges: gk.with_self_loops(edges, 3).clone(),
+]
 
 
-def test_changing_a_returned_tensor_does_not_spoil_the_next_call():
+@pytest.mark.parametrize("handle", HANDLES)
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("strided", [False, True])
+def test_a_change_by_any_route_is_never_stale(handle, use, strided):
+    edge_index = path().T.contiguous().T if strided else path()
+    writable = handle(edge_index)
+    for row in (0, 1):
+        use(edge_index)
+        writable[row, 0] = 2
+        assert torch.equal(use(edge_index), use(edge_index.clone()))
+
+
+@pytest.mark.parametrize("handle", HANDLES)
+def test_changing_a_returned_tensor_does_not_spoil_the_next_call(handle):
     edge_index = path()
     expected = gk.with_self_loops(edge_index, 3).clone()
-    gk.with_self_loops(edge_index, 3).zero_()
+    handle(gk.with_self_loops(edge_index, 3))[:] = 0
     assert torch.equal(gk.with_self_loops(edge_index, 3), expected)
 
 
