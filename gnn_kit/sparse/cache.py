@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -27,12 +27,14 @@ class Memo:
 
     def get(self, purpose: Hashable, build: Callable[[], R]) -> R:
         """Return `build()`, computed once for each `purpose`. The result must not refer to the tensor."""
-        if purpose not in self._results:
+        result: R | None = self._results.get(purpose)
+        if result is None:
             if torch.is_inference_mode_enabled():
                 with torch.inference_mode(False):  # What evaluation caches, training will use.
                     return self.get(purpose, build)
-            _keep(self._results, purpose, build())
-        return cast(R, self._results[purpose])
+            result = build()
+            _keep(self._results, purpose, result)
+        return result
 
     def forget(self, purpose: Hashable) -> None:
         del self._results[purpose]
@@ -49,12 +51,12 @@ def memo_of(index: Tensor) -> Memo:
     if index.is_inference():  # Its views do not know their base.
         return Memo()
     # `edge_index[1]` is a new object each time, but always the same view of the same base.
-    owner = index if index._base is None else index._base
+    owner = index if (base := index._base) is None else base
     views = _memos.get(id(owner))
     if views is None:
         views = _memos[id(owner)] = {}
         weakref.finalize(owner, _memos.pop, id(owner), None)
-    view = (index.data_ptr(), index.shape, index.stride())
+    view = (index.data_ptr(), index.shape, index.stride(), index.dtype)
     kept = views.get(view)
     if kept is None or not unchanged(index, kept[0]):
         kept = index.clone(memory_format=torch.contiguous_format), Memo()

@@ -71,7 +71,7 @@ class SparseMatrix(Tensor):
         matrix = Tensor._make_wrapper_subclass(cls, shape, strides, dtype=like.dtype, device=like.device)
         matrix._term, matrix._flipped, matrix._storage = term, flipped, storage or Storage(term, flipped)
         # The tensor underneath has no memory, so code that writes to it without asking would crash.
-        torch._C._set_throw_on_mutable_data_ptr(matrix)  # type: ignore[attr-defined]
+        torch._C._set_throw_on_mutable_data_ptr(matrix)
         if isinstance(term, Entries) and term.values.requires_grad:
             catch_stray_gradients(matrix, term.values)
         return matrix

@@ -11,11 +11,10 @@ _memcmp.argtypes = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t
 
 
 def unchanged(tensor: Tensor, snapshot: Tensor) -> bool:
-    """Whether `tensor` has the same bits as its contiguous `snapshot`."""
-    if tensor.shape != snapshot.shape or tensor.dtype != snapshot.dtype:
-        return False
+    """Whether `tensor` has the same bits as `snapshot`, a contiguous tensor of its shape and dtype."""
     if tensor.is_cpu and tensor.is_contiguous():  # Several times faster than `torch.equal`.
-        return not _memcmp(tensor.data_ptr(), snapshot.data_ptr(), tensor.nbytes)
+        size = tensor.nbytes
+        return size == snapshot.nbytes and not _memcmp(tensor.data_ptr(), snapshot.data_ptr(), size)
     if tensor.is_floating_point():  # NaN differs from itself, and its bits do not.
         tensor, snapshot = tensor.reshape(-1).view(torch.uint8), snapshot.view(-1).view(torch.uint8)
     return torch.equal(tensor, snapshot)
