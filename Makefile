@@ -1,49 +1,49 @@
 # Every target does its own set-up. It needs Python 3.11 or later, and make.
 PYTHON ?= python3
-BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+VENV ?= .venv
+# On Linux: cpu or cuda.
+TORCH ?= cpu
+BIN := $(VENV)/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile
 
-.PHONY: lab test test-course test-browser lint course site
+.PHONY: lab test test-course test-browser test-environments lint course site
 
-lab: .venv/.course
+lab: $(VENV)/.course
 	$(BIN)/gnn-kit start my-course
 
-test: .venv/.development
-	$(PYTEST) -m "not slow and not browser"
+test: $(VENV)/.development
+	$(PYTEST) -m "not slow and not browser and not environment"
 
-test-course: .venv/.development
+test-course: $(VENV)/.development
 	$(PYTEST) --dist load -m "slow and not browser"
 
 # Needs Chromium on the PATH.
-test-browser: .venv/.development
+test-browser: $(VENV)/.development
 	OMP_NUM_THREADS=1 $(BIN)/pytest -m browser
+
+# Needs micromamba on the PATH.
+test-environments: $(VENV)/.development
+	$(PYTEST) --dist load -m environment
 
 # Every lesson has the same three module names, so mypy takes them one at a time. A notebook knows that Cora
 # has labels, and should not have to assert that they are not None.
-lint: .venv/.development
+lint: $(VENV)/.development
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
-	$(BIN)/mypy gnn_kit autograder/gnn_grader benchmarks
+	$(BIN)/mypy gnn_kit autograder/gnn_grader benchmarks tools
 	set -e; for lesson in solutions/*/; do $(BIN)/mypy --no-strict-optional --cache-dir .mypy_cache/lessons $$lesson; done
 
-course: .venv/.development
+course: $(VENV)/.development
 	$(BIN)/gnn-grader build
 
-site: .venv/.development
+site: $(VENV)/.development
 	$(BIN)/gnn-grader site site
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: try make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
-	$(PYTHON) -m venv .venv
-
-.venv/.course: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing into .venv. The first time takes a few minutes."
-	$(INSTALL) .
+$(VENV)/.course: pyproject.toml constraints.txt
+	@$(PYTHON) tools/install.py $(VENV) . $(TORCH)
 	@touch $@
 
-.venv/.development: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing into .venv. The first time takes a few minutes."
-	$(INSTALL) ".[dev]"
-	@touch $@ .venv/.course
+$(VENV)/.development: pyproject.toml constraints.txt
+	@$(PYTHON) tools/install.py $(VENV) ".[dev]" $(TORCH)
+	@touch $@ $(VENV)/.course

@@ -1,5 +1,6 @@
 """A notebook's cell, and the conventions by which the cells of a lesson are recognized."""
 
+import ast
 import hashlib
 import re
 from collections.abc import Iterable
@@ -22,6 +23,8 @@ _WORTH = re.compile(
     r"^(lesson\.check\(.{1,300}\)  # |\*Written answer \()(?:[\d.]{1,12} points?|for practice, not marked)",
     re.MULTILINE,
 )
+_ABOUT_WRITTEN = re.compile(r"\*Written answer \(.{1,40}\)\. Double-click [^*\n]{1,200}\*")
+_VERSION = re.compile(r', version="\w{1,20}"(?=\))')
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,22 @@ def content_id(source: str) -> str:
     return hashlib.sha256(unfolded(source).encode(errors="replace")).hexdigest()[:10]
 
 
+def is_as_released(source: str, cell_id: str) -> bool:
+    """Whether this is an untouched prose or demo cell, of whichever version."""
+    return cell_id.startswith(content_id(source)) or (
+        cell_id.startswith(ABOUT_PREFIX) and not without_about(source)
+    )
+
+
+def without_about(source: str) -> str:
+    """The text without the line that introduces a written answer."""
+    return _ABOUT_WRITTEN.sub("", source).strip()
+
+
+def without_version(source: str) -> str:
+    return _VERSION.sub("", source)
+
+
 def worth(points: float | None) -> str:
     return "for practice, not marked" if points is None else count(points, "point")
 
@@ -74,3 +93,38 @@ def version_in(sources: Iterable[str], lesson: str) -> str | None:
         rf"""open_lesson\(\s*+["']{re.escape(lesson)}["'](?:,\s*+version *= *["'](\w{{1,20}}))?"""
     )
     return max((match[1] or "" for source in sources for match in call.finditer(source)), default=None)
+
+
+def label_of(cell: JsonCell) -> str:
+    metadata = cell.get("metadata", {})
+    return str(metadata.get("nbgrader", {}).get("grade_id") or cell.get("id") or metadata.get("id", ""))
+
+
+def definition_pattern(names: list[str]) -> re.Pattern[str]:
+    """Matches a line that defines one of `names`, which is then the match's last group."""
+    name = "|".join(map(re.escape, names)) or "(?!)"
+    return re.compile(rf"^(?:(?:def|class) +({name})\b|({name}) *(?::[^=\n]{{1,80}})?=(?!=))", re.MULTILINE)
+
+
+def is_blank(source: str) -> bool:
+    """Whether an answer cell is still a stub, of any version."""
+
+    def is_skeleton(node: ast.stmt) -> bool:
+        match node:
+            case ast.FunctionDef(body=body) | ast.ClassDef(body=body):
+                return all(map(is_skeleton, body))
+            case ast.Expr(ast.Constant()) | ast.Assign(value=ast.Constant(None)) | ast.Raise():
+                return True
+        return False
+
+    if source.strip() in ("", TEXT_STUB):
+        return True
+    try:
+        is_stub = "# YOUR CODE HERE" in source or "= None  #" in source
+        return (
+            is_stub
+            and source.count("#") == max(source.count("# YOUR CODE HERE"), 1)
+            and all(map(is_skeleton, ast.parse(source).body))
+        )
+    except (SyntaxError, ValueError):
+        return False

@@ -1,23 +1,21 @@
 """The `gnn-kit` command."""
 
-import importlib
-import os
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from gnn_kit.checks.outline import LessonDataError, lesson_folders
+from gnn_kit.checks.outline import CHECKS, LessonDataError, lesson_folders
 from gnn_kit.files import explained
 from gnn_kit.locations import COURSE
 from gnn_kit.reading.document import UnreadableError
 from gnn_kit.running.model import LaunchError
 from gnn_kit.text import count
 from gnn_kit.workspace.copying import copy_afresh, copy_course
-from gnn_kit.workspace.locating import locate
+from gnn_kit.workspace.locating import choose, locate
+from gnn_kit.workspace.restoring import restore_unsaved
 from gnn_kit.workspace.standing import corrections, progress_text, read_standings
 from gnn_kit.workspace.start_page import START_PAGE, write_start_page
 
@@ -43,22 +41,21 @@ def main() -> None:
 def start(folder: Path | None, no_launch: bool) -> None:
     """Copy the course to DIR and open JupyterLab there. Your work is never overwritten."""
     folder = _course_folder(folder)
+    folder = folder.resolve().parent if (folder / CHECKS).is_dir() else folder
     with _plain_errors():
         added = copy_course(COURSE, folder)
+        restored = restore_unsaved(folder)
         write_start_page(folder)
     click.echo(
         f"The course is in {folder.resolve()}." + f" Added {count(len(added), 'lesson')}." * bool(added)
     )
-    for line in corrections(read_standings(folder)):
+    for line in (*restored, *corrections(read_standings(folder))):
         click.echo(line)
     if no_launch:
         return
-    os.chdir(folder)
-    # So that this command is found in JupyterLab's terminals, also when the environment is not activated.
-    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    # Containers run as root, where Jupyter would otherwise refuse to start.
-    options = [f"--LabApp.default_url=/lab/tree/{START_PAGE}", "--allow-root"]
-    importlib.import_module("jupyterlab.labapp").main(options)
+    from gnn_kit.workspace.lab import launch
+
+    launch(folder)
 
 
 @main.command()
@@ -76,21 +73,18 @@ def progress(folder: Path | None) -> None:
 
 
 @main.command()
-@click.argument("lesson")
+@click.argument("lesson", type=click.Path(path_type=Path))
 @_folder_argument
-def fresh(lesson: str, folder: Path | None) -> None:
+def fresh(lesson: Path, folder: Path | None) -> None:
     """Put an untouched copy of LESSON beside your own."""
-    sources = {source.name: source for source in lesson_folders(COURSE)}
-    if Path(lesson).name not in sources:
-        raise click.ClickException(f"There is no lesson {lesson!r}. The lessons are: {', '.join(sources)}.")
     with _plain_errors():
-        click.echo(f"Made {copy_afresh(sources[Path(lesson).name], _course_folder(folder))}.")
+        click.echo(f"Made {copy_afresh(choose(lesson, lesson_folders(COURSE)), _course_folder(folder))}.")
 
 
 @main.command()
 @_lesson_argument
 def verify(lesson: Path) -> None:
-    """Check every answer of a saved notebook, as the grader reads it. LESSON is its file or its folder."""
+    """Check every answer of a saved notebook, as the grader reads it. LESSON is its file, its folder or its number."""
     from gnn_kit.workspace import verifying
 
     with _plain_errors():

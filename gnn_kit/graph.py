@@ -166,7 +166,7 @@ class Graph:
         *,
         features: str | Sequence[str] | None = None,
         label: str | Sequence[str] | None = None,
-        weight: str | None = None,
+        weight: str | None = "weight",
         edge_features: str | Sequence[str] | None = None,
         task: "Task | None" = None,
     ) -> "Graph":

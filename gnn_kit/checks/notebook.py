@@ -1,7 +1,6 @@
 """How checks show themselves, and stop a run, inside Jupyter."""
 
 import sys
-from types import TracebackType
 from typing import Any
 
 
@@ -26,17 +25,6 @@ def show(text: str, rich: dict[str, str]) -> None:
         display({"text/plain": text} | rich, raw=True)
     else:
         print(text)
-
-
-def calm_stubs(shell: Any) -> None:
-    """Let a cell that reaches an unanswered stub end in one line."""
-
-    def handle(shell: Any, kind: type, error: Exception, trace: TracebackType, tb_offset: Any = None) -> None:
-        if not error.args:
-            error = CheckFailed("Stopped here: this cell needs an exercise that is not attempted yet.")
-        shell.showtraceback((type(error), error, trace), tb_offset=tb_offset)
-
-    shell.set_custom_exc((NotImplementedError,), handle)
 
 
 def keep_last_result(shell: Any) -> None:

@@ -12,7 +12,11 @@ EXPECTED_FILE = "expected.json"
 
 
 class LessonDataError(Exception):
-    """A lesson's check data is missing or cannot be read."""
+    """A lesson's check data is missing or cannot be read, or there is no such lesson or exercise."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows the message and no traceback."""
+        return [str(self)]
 
 
 @dataclass(frozen=True)

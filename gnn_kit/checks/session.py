@@ -1,4 +1,4 @@
-"""The `lesson` object in a notebook: check, hint, poll and solution."""
+"""The `lesson` object in a notebook: check, hint, poll, restore and solution."""
 
 from __future__ import annotations
 
@@ -16,14 +16,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gnn_kit import checks
-from gnn_kit.checks.notebook import CheckFailed, calm_stubs, keep_last_result, kernel_shell, show
+from gnn_kit.checks.companion import Companion
+from gnn_kit.checks.notebook import CheckFailed, keep_last_result, kernel_shell, show
 from gnn_kit.checks.outline import CHECKS, LessonDataError, Outline, read_outline
-from gnn_kit.checks.progress import record_progress
+from gnn_kit.checks.progress import read_kept, record_progress
 from gnn_kit.checks.versions import correction_notice
 from gnn_kit.locations import COURSE
 
 if TYPE_CHECKING:
     from gnn_kit.checks import Rubric, Verdict
+    from gnn_kit.checks.poll_buttons import PollButtons
 
 # Where each lesson was first opened. A hidden test must find the course even after an `os.chdir`.
 STARTING_FOLDERS: dict[str, Path] = {}
@@ -40,10 +42,7 @@ def open_lesson(name: str, version: str = "") -> Session:
     if shell and _nbgrader_mode():
         keep_last_result(shell)
     elif shell:
-        calm_stubs(shell)
-        session.warm_up()
-        if notice := correction_notice(session.folder, name, version):
-            show(notice, {"text/html": checks.note_html(notice)})
+        session.join(shell, version)
     return session
 
 
@@ -60,28 +59,34 @@ class Session:
         self.folder = folder
         self._hints_given: Counter[str] = Counter()
         self._last_checked: dict[str, tuple[int, object]] = {}
+        self._polls: dict[str, PollButtons] = {}
+        self._companion: Companion | None = None
 
     def __repr__(self) -> str:
-        return f"<lesson {self.name}: check, hint, inputs, poll, solution>"
+        return f"<lesson {self.name}: check, hint, inputs, poll, restore, solution>"
 
     def check(self, exercise: str, answer: object) -> float | None:
-        """Check an answer and explain what is wrong. Unless it passes, this stops the notebook's run."""
+        """Check an answer and explain what is wrong. Run All stops here, unless it passes or the student has moved on."""
         if _nbgrader_mode() == "autograde":
             # The hidden test below gives the score, and an error here would keep it from running.
             with contextlib.suppress(LessonDataError):
-                return float(self.verdict(exercise, answer).fraction * self._outline.points[exercise])
+                return float(self.verdict(exercise, answer).fraction * self.outline.points[exercise])
             return 0.0
-        verdict = self.verdict(exercise, answer)
-        record_progress(self.folder, self.name, exercise, verdict.status)
-        self._last_checked[exercise] = verdict.evidence.case if verdict.evidence else 0, answer
+        verdict, companion = self.verdict(exercise, answer), self._companion
         passed = verdict.status in ("passed", "recorded")
-        if not passed and (_nbgrader_mode() or not kernel_shell()):
+        cells = companion.cells_of(exercise) if passed and companion else ()
+        record_progress(self.folder, self.name, exercise, verdict.status, cells)
+        self._last_checked.pop(exercise, None)
+        self._last_checked[exercise] = verdict.evidence.case if verdict.evidence else 0, answer
+        if exercise in self._polls:
+            self._polls[exercise].record(answer)
+        if not passed and not companion:
             raise CheckFailed(str(verdict))
-        hints = [] if passed else self._outline.hints.get(exercise, [])
+        hints = [] if passed else self.outline.hints.get(exercise, [])
         show(str(verdict), {"text/html": checks.verdict_html(verdict, hints)})
-        if not passed:
+        if not passed and companion and not companion.has_moved_on(exercise):
             state = "not attempted yet" if verdict.status == "not_attempted" else "not passed yet"
-            raise CheckFailed(f"Stopped at {exercise}: {state}.")
+            raise CheckFailed(f"Stopped at {exercise}: {state}. To skip it, go on with the next exercise.")
         return None
 
     def verdict(self, exercise: str, answer: object) -> Verdict:
@@ -89,17 +94,18 @@ class Session:
         rubric = self.rubric(exercise)
         return rubric.judge(checks.run_cases(rubric.exercise, answer, rubric.cases))
 
-    def hint(self, exercise: str) -> None:
+    def hint(self, exercise: object = None) -> None:
         """Show the next hint. After the last one, this shows them all."""
-        self.rubric(exercise)
-        hints = self._outline.hints.get(exercise, [])
+        exercise = self._meant(exercise)
+        hints = self.outline.hints.get(exercise, [])
         given = self._hints_given[exercise]
         self._hints_given[exercise] += 1
         numbered = [f"Hint {number} of {len(hints)}: {hint}" for number, hint in enumerate(hints, 1)]
         self._say("\n".join(numbered[given : given + 1] or numbered) or f"There are no hints for {exercise}.")
 
-    def inputs(self, exercise: str) -> dict[str, Any]:
+    def inputs(self, exercise: object = None) -> dict[str, Any]:
         """A copy of the inputs on which the last check failed, to try your code on by hand."""
+        exercise = self._meant(exercise)
         rubric = self.rubric(exercise)
         index, answer = self._last_checked.get(exercise, (0, None))
         calls = []
@@ -115,18 +121,28 @@ class Session:
     def poll(self, exercise: str) -> None:
         """Show a button for each of a poll's choices."""
         if kernel_shell() and not _nbgrader_mode():
-            from gnn_kit.checks.poll_buttons import show_poll
+            from gnn_kit.checks.poll_buttons import PollButtons
 
-            show_poll(self.rubric(exercise))
+            _, recorded = self._last_checked.get(exercise, (0, None))
+            self._polls[exercise] = PollButtons(self.rubric(exercise), recorded)
+            self._polls[exercise].show()
 
-    def solution(self, exercise: str) -> None:
+    def restore(self, exercise: object = None) -> None:
+        """Show the code with which an exercise last passed."""
+        exercise = self._meant(exercise)
+        if not (code := "\n\n\n".join(read_kept(self.folder, self.name).get(exercise, []))):
+            self._say(f"No answer to {exercise} has passed in this folder.")
+            return
+        text = f"This passed {exercise}. Copy it into the exercise's own cell.\n\n```python\n{code}\n```"
+        show(text, {"text/markdown": text})
+
+    def solution(self, exercise: object = None) -> None:
         """Show an exercise's worked solution, once its hints have been shown."""
-        if exercise not in self._outline.written:
-            self.rubric(exercise)
-        if self._outline.edition == "graded" or not importlib.util.find_spec("gnn_grader"):
+        exercise = self._meant(exercise)
+        if self.outline.edition == "graded" or not importlib.util.find_spec("gnn_grader"):
             self._say("This edition of the course has no solutions to show.")
             return
-        hints = self._outline.hints.get(exercise, [])
+        hints = self.outline.hints.get(exercise, [])
         if self._hints_given[exercise] < len(hints):
             while self._hints_given[exercise] < len(hints):
                 self.hint(exercise)
@@ -139,6 +155,15 @@ class Session:
         )
         show(done.stdout or done.stderr, {"text/markdown": done.stdout or done.stderr})
 
+    def join(self, shell: Any, version: str) -> None:
+        """Follow the notebook that a student is working in, and tell them what they should know first."""
+        self._companion = Companion(self, shell)
+        self.warm_up()
+        with contextlib.suppress(LessonDataError):
+            notices = correction_notice(self.folder, self.name, version), self._companion.unsaved_notice()
+            for notice in filter(None, notices):
+                self._say(notice)
+
     def warm_up(self) -> None:
         """Load now what the first check would otherwise wait for."""
         # Missing data is for the first check to report: the rest of the set-up must still run.
@@ -147,6 +172,28 @@ class Session:
                 checks.verdict_html(self.verdict(exercise, None))
         # Otherwise a full collection walks all of torch's objects, and stalls a check for a tenth of a second.
         gc.freeze()
+
+    def _meant(self, given: object) -> str:
+        """The id of an exercise or a written question, from its id, its answer or that answer's name.
+
+        With nothing given, it is the exercise that was checked last.
+        """
+        if given is None and self._last_checked:
+            return next(reversed(self._last_checked))
+        text = given if isinstance(given, str) else getattr(given, "__name__", type(given).__name__)
+        ids = [*self.answer_names, *self.outline.written]
+        meanings = {
+            name.lower(): id for id, name in (*self.answer_names.items(), *zip(ids, ids, strict=True))
+        }
+        if text.strip().lower() not in meanings:
+            problem = "Name an exercise" if given is None else f"{self.name} has no exercise {text!r}"
+            raise LessonDataError(f"{problem}. The ids are: {', '.join(ids)}.")
+        return meanings[text.strip().lower()]
+
+    @property
+    def answer_names(self) -> dict[str, str]:
+        """The name that each exercise's answer has in the notebook."""
+        return {id: rubric.exercise.answer_name for id, rubric in self._rubrics.items()}
 
     def _say(self, text: str) -> None:
         show(text, {"text/html": checks.note_html(text)})
@@ -170,7 +217,7 @@ class Session:
         )
 
     @functools.cached_property
-    def _outline(self) -> Outline:
+    def outline(self) -> Outline:
         return read_outline(self._data_folder)
 
     @functools.cached_property

@@ -69,7 +69,8 @@ def karate_club() -> Graph:
     """Zachary's 34 club members and 78 friendships, unweighted. `x` is the identity; `y` is the side each took."""
     import networkx as nx  # Slow to import, and needed only here.
 
-    return Graph.from_networkx(nx.karate_club_graph(), label="club").replace(x=torch.eye(34), node_names=None)
+    club = Graph.from_networkx(nx.karate_club_graph(), label="club", weight=None)
+    return club.replace(x=torch.eye(34), node_names=None)
 
 
 def five_nodes() -> Graph:

@@ -125,7 +125,7 @@ def edges_of(graph: GraphLike) -> Edges:
     if hasattr(graph, "adjacency") and hasattr(graph, "is_multigraph"):
         from gnn_kit import Graph
 
-        graph = Graph.from_networkx(graph)
+        graph = Graph.from_networkx(graph, weight=None)
     if hasattr(graph, "edge_index") and hasattr(graph, "num_nodes"):
         check_size(graph.num_nodes, graph.edge_index.shape[1])
         edges = edges_from_index(graph.edge_index, getattr(graph, "edge_weight", None), graph.num_nodes)

@@ -1,6 +1,5 @@
 """A submitted file, once read: the text of its cells, and nothing else that the student controls."""
 
-import re
 from dataclasses import dataclass
 
 from gnn_kit.cells import Cell
@@ -51,9 +50,3 @@ def code_lines(source: str) -> list[str]:
         for line in squeezed(source).split("\n")
         if line and not line.lstrip().startswith(_NOT_A_STATEMENT)
     ]
-
-
-def definition_pattern(names: list[str]) -> re.Pattern[str]:
-    """Matches a line that defines one of `names`, which is then the match's last group."""
-    name = "|".join(map(re.escape, names)) or "(?!)"
-    return re.compile(rf"^(?:(?:def|class) +({name})\b|({name}) *(?::[^=\n]{{1,80}})?=(?!=))", re.MULTILINE)

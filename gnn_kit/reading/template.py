@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -16,10 +17,14 @@ from gnn_kit.cells import (
     Cell,
     Role,
     content_id,
+    definition_pattern,
     version_in,
     with_worth,
+    without_about,
+    without_version,
 )
-from gnn_kit.reading.document import Document, code_lines, definition_pattern, squeezed
+from gnn_kit.locations import COURSE
+from gnn_kit.reading.document import Document, code_lines, squeezed
 
 
 class Template:
@@ -93,7 +98,7 @@ class Template:
 @functools.lru_cache(maxsize=256)
 def wording(text: str) -> str:
     """The text without what may differ between two copies of one released cell, such as its points."""
-    return with_worth(squeezed(text), None)
+    return with_worth(without_version(squeezed(text)), None)
 
 
 def released_cells(notebook: Mapping[str, Any]) -> list[Cell]:
@@ -120,8 +125,20 @@ def released_cells(notebook: Mapping[str, Any]) -> list[Cell]:
     return cells
 
 
-def cells_as_released(document: Document, exercises: Iterable[str], written: Iterable[str]) -> list[Cell]:
-    """What a student's own notebook still shows of its release, where no untouched copy is at hand."""
+def installed_cells(lesson: str) -> list[Cell]:
+    """The cells of the lesson in the installed course. None for a lesson that came by another way."""
+    path = COURSE / lesson / f"{lesson}.ipynb"
+    return released_cells(json.loads(path.read_bytes())) if path.exists() else []
+
+
+def cells_as_released(
+    document: Document, exercises: Iterable[str], written: Iterable[str], similar: Iterable[Cell]
+) -> list[Cell]:
+    """What a student's own notebook still shows of its release, where no untouched copy is at hand.
+
+    `similar` is another edition or version, which has the original of most text that the student changed.
+    """
+    originals = {cell.cell_id: cell for cell in similar if cell.role in ("prose", "demo")}
     roles: dict[str, Role] = {**dict.fromkeys(exercises, "answer"), **dict.fromkeys(written, "written")}
     cells: dict[str, Cell] = {}
     for cell in document.cells:
@@ -130,7 +147,13 @@ def cells_as_released(document: Document, exercises: Iterable[str], written: Ite
                 label, Cell(TEXT_STUB * (role == "written"), role, label, role == "answer", label)
             )
         elif cell.cell_id.startswith((ABOUT_PREFIX, content_id(cell.source))):
-            cells.setdefault(cell.cell_id, replace(cell, role="demo" if cell.is_code else "prose"))
+            added = without_about(cell.source)
+            source = cell.source.replace(added, "") if added != cell.source.strip() else cell.source
+            cells.setdefault(
+                cell.cell_id, replace(cell, source=source, role="demo" if cell.is_code else "prose")
+            )
+        elif cell.cell_id in originals:
+            cells.setdefault(cell.cell_id, originals[cell.cell_id])
     return [
         *cells.values(),
         *(Cell("", role, id, role == "answer") for id, role in roles.items() if id not in cells),

@@ -1,17 +1,19 @@
 """Sorts one file into what is run and what a person reads."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from gnn_kit.cells import Cell
-from gnn_kit.reading.document import Document, UnreadableError, code_lines
+from gnn_kit.cells import Cell, is_as_released, without_about
+from gnn_kit.reading.document import Document, UnreadableError, code_lines, squeezed
 from gnn_kit.reading.matching import Placed, is_this_lesson, place_cells, repair_notes
 from gnn_kit.reading.template import Template
 from gnn_kit.reading.written import find_writing
 from gnn_kit.running.model import Program
 
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
+_WORDS_OF_A_SLIP = 2
 
 
 class OtherLessonError(UnreadableError):
@@ -138,12 +140,23 @@ def _without_disabled_copies(placed: list[Placed], template: Template) -> list[P
 
 def _students_part(item: Placed, template: Template) -> Placed | None:
     """The cell without the statements that the lesson put there. None if nothing is left."""
-    if not item.changed:
+    if not item.changed or is_as_released(item.cell.source, item.cell.cell_id):
         return None
+    if item.slot and item.slot.role == "prose" and _is_written_in(item.slot, item.cell):
+        lines = without_about(item.cell.source).split("\n")
+        typed = "\n".join(line for line in lines if line.strip() and not template.holding(line))
+        return Placed(replace(item.cell, source=typed), None, item.position)
     if not item.cell.is_code or not code_lines(item.cell.source):
         return item
     added = template.added_code(item.cell.source) if _may_hold_the_lessons(item) else item.cell.source
     return replace(item, cell=replace(item.cell, source=added)) if added else None
+
+
+def _is_written_in(released: Cell, cell: Cell) -> bool:
+    """Whether the student has added to the lesson's text: not every editor honours a cell's lock."""
+    before, after = (squeezed(without_about(each.source)) for each in (released, cell))
+    new_words = Counter(re.findall(r"\w+", after)) - Counter(re.findall(r"\w+", before))
+    return bool(cell.pictures) or new_words.total() > (0 if before in after else _WORDS_OF_A_SLIP)
 
 
 def _may_hold_the_lessons(item: Placed) -> bool:

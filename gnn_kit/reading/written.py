@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from gnn_kit.cells import Cell
-from gnn_kit.reading.document import code_lines, squeezed
+from gnn_kit.reading.document import code_lines
 from gnn_kit.reading.matching import Placed, is_reordered
 from gnn_kit.reading.template import Template
 
 _QUOTED_SENTENCE = re.compile(r"""\s*+(?:print\(|\w++ *+= *+\(?)?\s*+[rf]?["']++\s*+(?:\S++\s++){4}""")
 # Less than this, far above the question, is a name or a reminder rather than an answer.
 _PARAGRAPH_WORDS = 20
+_SENTENCE_WORDS = 8
+_TEXT_MAGICS = ("%%markdown", "%%latex", "%%html")
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,7 @@ def find_writing(placed: list[Placed], template: Template, is_script: bool) -> W
             found[slot] += _sequel(slot, own, template)
             continue
         question = _question(slot, template)
-        if nearby := _beside({*question, slot.position}, own, bool(copies) or is_script) or _added_to(
-            question, placed
-        ):
+        if nearby := _beside({*question, slot.position}, own, bool(copies) or is_script):
             found[slot] = nearby + [item for item in _sequel(slot, own, template) if item not in nearby]
             if not is_script and (copies or any(item.slot for item in nearby)):
                 notes.append(f"Took the written answer {slot.grade_id} from the text next to its question.")
@@ -47,7 +47,7 @@ def find_writing(placed: list[Placed], template: Template, is_script: bool) -> W
 
     attempted = any(found.values())
     taken = {id(item) for cells in found.values() for item in cells}
-    prose = [item for item in own if not item.cell.is_code]
+    prose = [item for item in own if not item.cell.is_code or _has_sentences(item.cell)]
     strays = [item for item in prose if id(item) not in taken] or (prose if is_reordered(placed) else [])
     for slot in lost:
         found[slot] = strays
@@ -101,17 +101,10 @@ def _beside(places: set[int], own: list[Placed], prose_only: bool) -> list[Place
 def _is_prose(cell: Cell) -> bool:
     """Text, or code that holds nothing but comments, or that starts by quoting a sentence."""
     lines = code_lines(cell.source)
-    return not (cell.is_code and lines) or bool(_QUOTED_SENTENCE.match("\n".join(lines)))
+    quotes = _QUOTED_SENTENCE.match("\n".join(lines))
+    return not (cell.is_code and lines) or bool(quotes) or cell.source.lstrip().startswith(_TEXT_MAGICS)
 
 
-def _added_to(question: set[int], placed: list[Placed]) -> list[Placed]:
-    """The question's cell, if the student added to it: not every editor honours a cell's lock."""
-    return [
-        item
-        for item in placed
-        if item.slot
-        and item.slot.role == "prose"
-        and item.slot.position in question
-        and item.changed
-        and squeezed(item.slot.source) in squeezed(item.cell.source)
-    ]
+def _has_sentences(cell: Cell) -> bool:
+    """Whether a code cell holds sentences, and not code that was commented out."""
+    return _is_prose(cell) and sum(word.isalpha() for word in cell.source.split()) >= _SENTENCE_WORDS

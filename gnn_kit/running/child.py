@@ -13,7 +13,9 @@ from typing import IO, NoReturn
 
 from gnn_kit.checks import Exercise, Outcome
 from gnn_kit.checks.codec import dump_outcomes
+from gnn_kit.checks.notebook import CheckFailed
 from gnn_kit.checks.run import each_outcome
+from gnn_kit.checks.session import Session
 from gnn_kit.running.messages import WHOLE_CELL, Job, Report, Task, encode_report
 from gnn_kit.running.model import Fault, Program
 from gnn_kit.running.notebook import Notebook
@@ -39,7 +41,7 @@ class Child:
         self.limits = workbench.limits
         self.reports = reports
         self.printed = 0
-        self.spoiled = False
+        self.spoiled = self.probing = False
         self.last_result: object = None
         # Bound now, since an answer may replace what the modules hold.
         self._exit = os._exit
@@ -71,7 +73,7 @@ class Child:
         sys.dont_write_bytecode = True
         sys.stdin = io.StringIO()
         sys.meta_path.insert(0, self)
-        vars(builtins).update(get_ipython=_NoShell, display=print)
+        vars(builtins).update(get_ipython=ZMQInteractiveShell, display=print)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         """An import hook that finds nothing. It asks for the time that a large library takes to load."""
@@ -132,6 +134,9 @@ class Child:
         sys.stdout = sys.stderr = _CountedOutput(self)
         sys.modules["__main__"] = module = types.ModuleType("__main__")
         self.workbench.reset()
+        self.probing = False
+        if reading.indirect:
+            return self._watch_checks(notebook, reading, exercise, job, module)
         failures: dict[Statement, Fault] = {}
         for number, statement in zip(reading.statements, statements, strict=True):
             if notebook.places[number] not in job.skipped and (
@@ -145,10 +150,42 @@ class Child:
                 own if name in vars(module) else iter(failures.values()), _undefined(notebook, exercise)
             )
 
-        self._send(Report("probing"), flush=True)
+        outcomes = self._probe(exercise, vars(module)[name])
+        if isinstance(outcomes, Fault):
+            return outcomes
+        # "name 'helper' is not defined" says less than the error that kept it from being defined.
+        for statement, fault in failures.items():
+            if any(f"name '{bound}' is not" in item.error for bound in statement.binds for item in outcomes):
+                return fault
+        if any(item.state != "ran" for item in outcomes) and any(item.stub for item in statements):
+            return _syntax_fault(notebook, exercise.id) or outcomes
+        return outcomes
+
+    def _watch_checks(
+        self, notebook: Notebook, reading: Reading, wanted: Exercise, job: Job, module: types.ModuleType
+    ) -> list[Outcome] | Fault:
+        """Try the answer at the moment when the last statement checks it. Its last check counts."""
+        results: list[list[Outcome] | Fault] = [Fault("blank", f"No check of `{wanted.answer_name}` ran.")]
+
+        def check(_: Session, exercise: str, answer: object) -> None:
+            if exercise == wanted.id and number == reading.statements[-1]:
+                results[0] = result = self._probe(wanted, answer)
+                if isinstance(result, Fault) or any(outcome.state != "ran" for outcome in result):
+                    raise CheckFailed(exercise)
+
+        Session.check = check  # type: ignore[assignment]
+        for number in reading.statements:
+            if notebook.places[number] not in job.skipped:
+                self._execute(notebook, number, module)
+        return results[0]
+
+    def _probe(self, exercise: Exercise, answer: object) -> list[Outcome] | Fault:
+        if not self.probing:
+            self.probing = True
+            self._send(Report("probing"), flush=True)
         outcomes: list[Outcome] = []
         try:
-            with each_outcome(exercise, vars(module)[name], self.workbench.cases[exercise.id]) as each:
+            with each_outcome(exercise, answer, self.workbench.cases[exercise.id]) as each:
                 for outcome in each:
                     # At once, so that an answer that fills the memory does not do so for every case.
                     if fault := self._memory_fault(outcome.error):
@@ -156,12 +193,6 @@ class Child:
                     outcomes.append(outcome)
         except KeyboardInterrupt as error:
             return self._fault_from(error)
-        # "name 'helper' is not defined" says less than the error that kept it from being defined.
-        for statement, fault in failures.items():
-            if any(f"name '{bound}' is not" in item.error for bound in statement.binds for item in outcomes):
-                return fault
-        if any(item.state != "ran" for item in outcomes) and any(item.stub for item in statements):
-            return _syntax_fault(notebook, exercise.id) or outcomes
         return outcomes
 
     def _execute(self, notebook: Notebook, number: int, module: types.ModuleType) -> Fault | None:
@@ -229,8 +260,8 @@ class _CountedOutput(io.TextIOBase):
         return len(text)
 
 
-class _NoShell:
-    """Stands in for IPython's shell: magics and `!commands` do nothing."""
+class ZMQInteractiveShell:
+    """Stands in for IPython's shell, under the name that notebooks test for. Magics and `!commands` do nothing."""
 
     @property
     def user_ns(self) -> dict[str, object]:

@@ -1,5 +1,6 @@
 """A program's statements in one list, indexed by name. A statement is known by its number in that list."""
 
+import bisect
 import builtins
 import functools
 from collections import defaultdict
@@ -42,6 +43,19 @@ class Notebook:
             for name in statement.patches | statement.passes_on:
                 self.changers[name].append(number)
         self._own = frozenset(self.own)
+        self._add_indirect_checks()
+
+    def _add_indirect_checks(self) -> None:
+        """Statements that may call a check: in a branch, in a loop, or through a function of the student's."""
+        checkers: set[str] = set()
+        for number in self.own:
+            statement = self.statements[number]
+            if not (statement.names_check or checkers & (statement.reads | statement.reads_later)):
+                continue
+            checkers |= statement.binds
+            if not statement.certain:
+                for id in [id for id in self.names if repr(id) in statement.text] or self.names:
+                    bisect.insort(self.checks[id], number)
 
     @functools.cached_property
     def shared_names(self) -> set[str]:
@@ -89,5 +103,5 @@ class Notebook:
 
     def passes_on_the_name(self, check: int) -> bool:
         """Whether a check is given the answer's own name, as it was released."""
-        name = self.names[self.statements[check].checks]
+        name = self.names.get(self.statements[check].checks)
         return self.statements[check].text == f"{name} = {name}"

@@ -4,6 +4,7 @@ This parses students' text, so the grader runs it in the confined process only.
 """
 
 import ast
+import os
 import re
 from collections.abc import Iterator
 
@@ -88,10 +89,16 @@ def _wrapped_code(node: ast.stmt) -> str | None:
             if magic in WRAPPING_MAGICS:
                 return "".join(f"{ast.unparse(target)} = " for target in getattr(node, "targets", ())) + text
             if magic == "run" and (script := re.search(r"(\w+)\.py\b", text)):
-                return f"from {script[1]} import *"
+                shares_names = "-i" in text.split()
+                return f"exec(open({script[0]!r}).read())" if shares_names else f"from {script[1]} import *"
+            if magic in ("env", "set_env") and (setting := re.fullmatch(r"(\w+)[= ](.*)", text)):
+                return f"import os\nos.environ[{setting[1]!r}] = {setting[2].strip()!r}"
             words = " ".join(str(getattr(item, "value", "")) for item in line).split()
             if magic in ("writefile", "file") and words:
-                return f"open({words[-1]!r}, {'a' if '-a' in words else 'w'!r}).write({text!r})"
+                # The `!mkdir` that made its folder has not run.
+                folder = os.path.dirname(words[-1])  # noqa: PTH120
+                making = f"__import__('os').makedirs({folder!r}, exist_ok=True), " * bool(folder)
+                return f"{making}open({words[-1]!r}, {'a' if '-a' in words else 'w'!r}).write({text!r})"
             if magic == "pylab":
                 return "from numpy import *\nimport numpy as np"
     return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from gnn_kit.running.notebook import Notebook
 from gnn_kit.running.repairs import POLICIES, Repair, definitions
@@ -12,11 +13,15 @@ MAX_CHECKS = 3
 
 @dataclass(frozen=True)
 class Reading:
-    """The numbers of the statements to run, in order. They leave the answer under its name."""
+    """The numbers of the statements to run, in order. They leave the answer under its name.
+
+    If `indirect`, the answer is instead what the last statement gives to the check, if it calls one.
+    """
 
     statements: tuple[int, ...]
     note: str = ""
     as_checked: bool = False
+    indirect: bool = False
 
 
 class Reader:
@@ -30,10 +35,13 @@ class Reader:
         checked, repairs = list(self._as_checked(exercise)), list(self._repairs(exercise))
         # A poll is what its last check recorded: trying more would reward ticking every choice. For code the
         # plainest reading goes first, since it usually passes and runs none of the student's experiments.
-        ordered = [*checked[:1], *repairs[:1]] if secret else [*repairs[:1], *checked, *repairs[1:]]
-        found: dict[tuple[str, ...], Reading] = {}
+        last_sure = next((rank for rank, reading in enumerate(checked) if not reading.indirect), len(checked))
+        ordered = (
+            [*checked[: last_sure + 1], *repairs[:1]] if secret else [*repairs[:1], *checked, *repairs[1:]]
+        )
+        found: dict[object, Reading] = {}
         for reading in ordered:
-            first = found.setdefault(effect := self._effect(reading.statements), reading)
+            first = found.setdefault(effect := (self._effect(reading.statements), reading.indirect), reading)
             if reading.as_checked:
                 found[effect] = replace(first, as_checked=True)
         return [reading for reading in found.values() if reading.statements]
@@ -41,12 +49,16 @@ class Reader:
     def _as_checked(self, exercise: str) -> Iterator[Reading]:
         notebook, name = self.notebook, self.notebook.names[exercise]
         in_cell = (number for number in reversed(notebook.own) if notebook.in_answer_cell(number, exercise))
-        last = None if notebook.checks[exercise] else next(in_cell, None)
-        ends = notebook.checks[exercise][::-1] if last is None else [last + 1]
-        for end in ends[:MAX_CHECKS]:
-            numbers = as_checked(notebook, name, end)
+        plain = [number for number in notebook.checks[exercise] if notebook.statements[number].checks]
+        indirect = [number for number in notebook.checks[exercise] if number not in plain]
+        ends = [(end, True) for end in sorted(plain[-MAX_CHECKS:] + indirect[-MAX_CHECKS:], reverse=True)]
+        if not plain:
+            ends += [(last + 1, False) for last in islice(in_cell, 1)]
+        for end, is_check in ends:
+            numbers = as_checked(notebook, name, end, is_check)
             binders = [number for number in numbers if name in notebook.statements[number].binds]
-            yield Reading(tuple(numbers), self._place_note(exercise, binders[-1]) if binders else "", True)
+            note = self._place_note(exercise, binders[-1]) if binders else ""
+            yield Reading(tuple(numbers), note, as_checked=True, indirect=is_check and end in indirect)
 
     def _repairs(self, exercise: str) -> Iterator[Reading]:
         name = self.notebook.names[exercise]

@@ -5,16 +5,18 @@ statements are left out only if they share no name with the answer, however indi
 never change an answer, so they run only where their names are used.
 """
 
+import re
 from collections.abc import Iterable
 
 from gnn_kit.running.notebook import Notebook
 from gnn_kit.running.statements import LAST_RESULT
 
+_SEEDING = re.compile(r"[\w.]*seed\(.*\)")
 
-def as_checked(notebook: Notebook, name: str, end: int) -> list[int]:
+
+def as_checked(notebook: Notebook, name: str, end: int, is_check: bool) -> list[int]:
     """The statements to run for `name`, whose check is the statement `end`, or would stand just before it."""
     statements = notebook.statements
-    is_check = end < len(statements) and name in statements[end].binds and bool(statements[end].checks)
     linked = set(statements[end].mentions if is_check else [name])
     chosen = _with_sources(notebook, _sources(notebook, linked, end), set(), end)
     shared = notebook.shared_names
@@ -23,15 +25,17 @@ def as_checked(notebook: Notebook, name: str, end: int) -> list[int]:
         linked.update(*(statements[number].mentions for number in chosen))
         private = linked - shared
         uses_shared = private != linked or any(statements[number].imports for number in chosen)
+        uses_any_name = any(statements[number].dynamic for number in chosen)
         found = []
         for number in waiting:
             statement = statements[number]
-            changes_shared = statement.interferes and not statement.imports and statement.mentions & shared
+            changes = (statement.interferes and not statement.imports) or _SEEDING.fullmatch(statement.text)
             if number not in chosen and (
                 statement.dynamic
+                or (uses_any_name and (statement.certain or statement.imports))
                 or statement.mentions & private
                 or (statement.mentions - statement.reads - statement.reads_later) & linked
-                or (changes_shared and uses_shared)
+                or (changes and statement.mentions & shared and uses_shared)
             ):
                 found.append(number)
         if not found:

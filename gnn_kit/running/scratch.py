@@ -1,10 +1,12 @@
 """The folder that student code starts in, and the environment that it sees."""
 
 import contextlib
+import math
 import os
-import shutil
+import stat
 import sys
 import tempfile
+import uuid
 from pathlib import Path
 
 _FOLDER_VARIABLES = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "MPLCONFIGDIR", "TORCHINDUCTOR_CACHE_DIR")
@@ -27,6 +29,7 @@ _FIXED = {
     "USERNAME": "student",
 }
 _BLOCK_BYTES = 4096
+_MAX_DEPTH = 12
 
 
 def environment(folder: Path) -> dict[str, str]:
@@ -43,18 +46,25 @@ def move_into(folder: Path) -> None:
     tempfile.tempdir = str(folder)
 
 
-def bytes_in(folder: Path) -> int:
+def bytes_in(folder: Path, depth: int = _MAX_DEPTH) -> float:
     """The size of a folder's files, counting a block for each so that empty ones add up too."""
-    total = 0
-    for path in folder.iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            total += max(path.lstat().st_size, _BLOCK_BYTES)
+    total = 0.0
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        for path in folder.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                total += max((status := path.lstat()).st_size, _BLOCK_BYTES)
+                if stat.S_ISDIR(status.st_mode):
+                    total += bytes_in(path, depth - 1) if depth else math.inf
     return total
 
 
 def empty_folder(folder: Path) -> None:
-    for path in folder.iterdir():
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path, ignore_errors=True)
-        else:
-            path.unlink()
+    """What lies in a subfolder is moved up first, since it may be nested deeper than a path can say."""
+    while paths := list(folder.iterdir()):
+        for path in paths:
+            if path.is_dir() and not path.is_symlink():
+                for inner in list(path.iterdir()):
+                    inner.rename(folder / uuid.uuid4().hex)
+                path.rmdir()
+            else:
+                path.unlink()

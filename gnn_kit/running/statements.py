@@ -25,7 +25,7 @@ LAST_RESULT = "_"
 class Statement:
     """One top-level statement. It has `code`, or the `error` that kept it from compiling.
 
-    A call of `lesson.check` becomes an assignment to the answer's name, and `checks` names its exercise.
+    A plain call of `lesson.check` becomes an assignment to the answer's name, and `checks` names its exercise.
     """
 
     code: CodeType | None = None
@@ -40,6 +40,7 @@ class Statement:
     passes_on: frozenset[str] = frozenset()  # x in `x.f()` and `f(x)`, where the result is dropped
     mentions: frozenset[str] = frozenset()  # every global name in it
     checks: str = ""
+    names_check: bool = False  # it uses `.check` in another way, and only running it tells what it checks
     replaces: bool = False  # unless it fails, its names lose what they held
     certain: bool = False  # and it cannot fail
     shows: bool = False  # it ends its cell with a value, which IPython keeps as `_`
@@ -60,26 +61,19 @@ def read_cell(source: str, names: Mapping[str, str]) -> list[Statement]:
             statements.append(_broken(*piece))
             continue
         try:
-            checks = list(_checks(piece, names, filename)) if "check" in source else []
-            if not (checks and isinstance(piece, ast.Expr)):
-                statements.append(analyse(piece, filename, is_last=piece is pieces[-1]))
-            statements += checks
+            check = _plain_check(piece, names, filename)
+            statements.append(check or analyse(piece, filename, is_last=piece is pieces[-1]))
         except UNPARSABLE as error:
             statements.append(_broken(f"def {getattr(piece, 'name', '')}", error))
     return statements
 
 
-def _checks(node: ast.stmt, names: Mapping[str, str], filename: str) -> Iterator[Statement]:
-    for call in _outside_functions(node):
-        if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and call.func.attr == "check":
-            given = dict(zip(("exercise", "answer"), call.args, strict=False))
-            given |= {keyword.arg or "": keyword.value for keyword in call.keywords}
-            match given:
-                case {"exercise": ast.Constant(str(id)), "answer": answer} if id in names:
-                    assignment = ast.copy_location(
-                        ast.Assign([ast.Name(names[id], ast.Store())], answer), node
-                    )
-                    yield replace(analyse(ast.fix_missing_locations(assignment), filename), checks=id)
+def _plain_check(node: ast.stmt, names: Mapping[str, str], filename: str) -> Statement | None:
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(attr="check"), [ast.Constant(str(id)), answer])) if id in names:
+            assignment = ast.copy_location(ast.Assign([ast.Name(names[id], ast.Store())], answer), node)
+            return replace(analyse(ast.fix_missing_locations(assignment), filename), checks=id)
+    return None
 
 
 def _broken(text: str, error: Exception) -> Statement:
@@ -115,7 +109,11 @@ def analyse(node: ast.stmt, filename: str = "<cell>", is_last: bool = False) -> 
     }
     reads_later: set[str] = set()
     for scope, deferred in _inner_scopes(table, deferred=False):
-        names = (symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global())
+        # In a class body, `name = name` reads the notebook's name.
+        in_class = isinstance(scope, symtable.Class)
+        names = (
+            s.get_name() for s in scope.get_symbols() if s.is_global() or (in_class and s.is_referenced())
+        )
         (reads_later if deferred else reads).update(names)
     if dynamic := reaches_any_name(nodes):
         reads_later.update(re.findall(r"\w+", text))
@@ -136,6 +134,7 @@ def analyse(node: ast.stmt, filename: str = "<cell>", is_last: bool = False) -> 
         patches=_patched(at_top),
         passes_on=_passed_on(at_top),
         mentions=frozenset(mentions),
+        names_check=any(isinstance(item, ast.Attribute) and item.attr == "check" for item in nodes),
         replaces=value is not None or isinstance(node, (*_DEFINITIONS, ast.Import, ast.ImportFrom)),
         certain=isinstance(node, _DEFINITIONS) or isinstance(value, ast.Constant),
         shows=shown is not None,

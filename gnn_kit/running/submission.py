@@ -119,7 +119,10 @@ class Submission:
         # An answer that misses a name because a statement had to be skipped gets the reason for skipping.
         if exercise in self.first_setback and _misses_a_name(result):
             result, verdict = self.judge.on_fault(exercise, self.first_setback[exercise])
-        trial = Trial(result, verdict, plan.cells, plan.as_checked is True, plan.text)
+        note = plan.text
+        if exercise in self.first_setback and verdict.status == "failed" and not isinstance(result, Fault):
+            note = f"A statement before {exercise} was left out. {self.first_setback[exercise].message}"
+        trial = Trial(result, verdict, plan.cells, plan.as_checked is True, note)
         self.best[exercise] = max(self.best.get(exercise, trial), trial, key=_merit)
         # A secret answer gets one try: the first reading that gives a value, right or wrong.
         settled = (

@@ -184,5 +184,7 @@ class _Best:
             # A graph that the model holds as a buffer is not learned, and loading it would make it dense.
             state = self.model.state_dict().items()
             self.weights = {
-                name: value.clone() for name, value in state if not isinstance(value, SparseMatrix)
+                name: value.clone()
+                for name, value in state
+                if not isinstance(value, SparseMatrix) or value.edited
             }

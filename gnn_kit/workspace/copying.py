@@ -1,10 +1,12 @@
 """Copies lessons into a student's folder, and never over their work."""
 
+import contextlib
 import hashlib
 import itertools
 from pathlib import Path
 
-from gnn_kit.checks.outline import CHECKS, lesson_folders
+from gnn_kit.checks.outline import CHECKS, LessonDataError, lesson_folders, read_outline
+from gnn_kit.checks.saved import students_notebook
 from gnn_kit.files import drafting, write_whole
 
 # The digest of a notebook as it was copied. While that still holds, the student has not started it.
@@ -15,7 +17,7 @@ def copy_course(course: Path, folder: Path) -> list[str]:
     """Add what `folder` lacks and update the lessons not yet started. Returns the names of those added."""
     added = []
     for source in lesson_folders(course):
-        target = folder / source.name
+        target = _students_folder(folder, source.name)
         if not target.exists():
             added.append(source.name)
             with drafting(target) as draft:
@@ -24,7 +26,8 @@ def copy_course(course: Path, folder: Path) -> list[str]:
             _copy_lesson(source, target)
         else:
             # A started notebook keeps the checks that it came with.
-            for path in (_notebook(source), *_checks(source)):
+            has_notebook = students_notebook(target, read_outline(source)).path.exists()
+            for path in (*[_notebook(source)] * (not has_notebook), *_checks(source)):
                 if not (copy := target / path.relative_to(source)).exists():
                     write_whole(copy, path.read_bytes())
     return added
@@ -50,6 +53,20 @@ def copy_checks(source: Path, target: Path) -> None:
             write_whole(draft / path.name, path.read_bytes())
 
 
+def is_copy(folder: Path, lesson: str) -> bool:
+    """Whether `gnn-kit fresh` or `gnn-kit update` made this folder."""
+    return folder.name.startswith((f"{lesson}-fresh", f"{lesson}-old"))
+
+
+def _students_folder(course: Path, lesson: str) -> Path:
+    """They may have renamed it."""
+    for folder in [] if (course / lesson).exists() else lesson_folders(course):
+        with contextlib.suppress(LessonDataError):
+            if read_outline(folder).name == lesson and not is_copy(folder, lesson):
+                return folder
+    return course / lesson
+
+
 def _is_started(lesson: Path, source: Path) -> bool:
     stamp = lesson / CHECKS / STAMP_FILE
     untouched = (stamp.read_bytes() if stamp.is_file() else None, _digest(_notebook(source)))
@@ -57,7 +74,7 @@ def _is_started(lesson: Path, source: Path) -> bool:
 
 
 def _copy_lesson(source: Path, target: Path) -> None:
-    write_whole(target / _notebook(source).name, _notebook(source).read_bytes())
+    write_whole(students_notebook(target, read_outline(source)).path, _notebook(source).read_bytes())
     copy_checks(source, target)
     write_whole(target / CHECKS / STAMP_FILE, _digest(_notebook(source)))
 

@@ -1,67 +1,72 @@
-"""Draws the lessons as a graph, with an arrow from each lesson to those that need it."""
+"""Draws the course as cards, part by part. A card opens its lesson where the student left off."""
 
-import textwrap
-from collections import defaultdict
+import json
+import re
 from collections.abc import Sequence
 from html import escape
+from urllib.parse import quote
 
-from gnn_kit.display.palette import BLUE, GREEN, INK
-from gnn_kit.workspace.standing import Standing, up_next
+from gnn_kit.display.palette import BLUE, GREEN, GREY, ORANGE
+from gnn_kit.workspace.standing import Standing, corrections, up_next
 
-_WIDTH, _HEIGHT, _ACROSS, _DOWN = 104, 58, 128, 76
+# By the number that a lesson's name starts with.
+PARTS = {
+    "Graphs and their tasks": range(0, 4),
+    "The layers": range(4, 10),
+    "Models at work": range(10, 14),
+    "Building and debugging": range(14, 17),
+    "Today's research": range(17, 22),
+}
+_OTHERS, _COPIES = "More lessons", "Your copies"
+_COLOURS = {"passed": GREEN, "recorded": BLUE, "unsaved": ORANGE, "begun": ORANGE, "open": f"{GREY}55"}
 
 
-def map_svg(standings: Sequence[Standing]) -> str:
-    lessons = {item.outline.name: item for item in standings if item.folder.name == item.outline.name}
-    columns: dict[str, int] = {}
-    members = defaultdict(list)
-    for name, item in lessons.items():
-        columns[name] = 1 + max((columns[need] for need in item.outline.needs if need in columns), default=-1)
-        members[columns[name]].append(name)
-    for names in members.values():
-        # In the order of what they need, so that arrows do not cross.
-        names.sort(key=lambda name: lessons[name].outline.needs)
-    rows = max(map(len, members.values()), default=1)
-    corners = {
-        name: (14 + column * _ACROSS, 14 + (row + (rows - len(names)) / 2) * _DOWN)
-        for column, names in members.items()
-        for row, name in enumerate(names)
-    }
-    arrows = [
-        _arrow(corners[need], corners[name])
-        for name, item in lessons.items()
-        for need in item.outline.needs
-        if need in corners
-    ]
+def map_html(standings: Sequence[Standing], served: bool = False) -> str:
+    """`served` is for the copy that the page fetches: JupyterLab rewires only the links that it rendered."""
     following = up_next(standings)
-    boxes = [_box(item, *corners[name], item is following) for name, item in lessons.items()]
-    width, height = len(members) * _ACROSS + 2, rows * _DOWN + 10
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" height="{height}" '
-        'font-family="system-ui,sans-serif" font-size="12" text-anchor="middle" fill="#1f2937">'
-        '<marker id="head" viewBox="0 0 10 10" refX="9" refY="5" markerWidth="6" markerHeight="6" orient="auto">'
-        f'<path d="M0 0L10 5L0 10z" fill="{INK}"/></marker><rect width="100%" height="100%" rx="8" fill="#f8fafc"/>'
-        f"{''.join(arrows + boxes)}</svg>"
-    )
+    lead = "<b>Every exercise is done.</b>"
+    if following:
+        title, exercise = escape(following.outline.title), escape(following.next_exercise or "")
+        where = f", at <code>{exercise}</code>" * (following.mark == "◐")
+        lead = f'<b>Next:</b> <a {_link(following, served)} style="color:{BLUE}">{title}</a>{where}.'
+    notices = [re.sub("`(.*?)`", r"<code>\1</code>", escape(line)) for line in corrections(standings)]
+    blocks = [f"<p>{line}</p>" for line in (lead, *notices)]
+    for part in (*PARTS, _OTHERS, _COPIES):
+        if cards := [_card(item, item is following, served) for item in standings if _part(item) == part]:
+            blocks.append(f'<div style="font-weight:600;font-size:15px;margin:14px 0 6px">{part}</div>')
+            blocks.append(f'<div style="display:flex;flex-wrap:wrap;gap:8px">{"".join(cards)}</div>')
+    return "".join(blocks)
 
 
-def _arrow(start: tuple[float, float], end: tuple[float, float]) -> str:
-    x1, y1, x2, y2 = start[0] + _WIDTH, start[1] + _HEIGHT / 2, end[0], end[1] + _HEIGHT / 2
-    curve = f"M{x1} {y1}C{x1 + 12} {y1} {x2 - 20} {y2} {x2} {y2}"
-    return f'<path d="{curve}" fill="none" stroke="{INK}" stroke-width="1.2" marker-end="url(#head)"/>'
-
-
-def _box(item: Standing, x: float, y: float, is_next: bool) -> str:
-    # A title reads "06 · GCN: a spectral filter cut down to one line".
-    topic = item.outline.title.rpartition(" · ")[2].partition(":")[0]
+def _part(item: Standing) -> str:
     number = item.outline.name.partition("_")[0]
-    lines = [f"{item.mark} {number}", *textwrap.wrap(topic, 14)[:2]]
-    done = (item.passed + item.recorded) / max(len(item.outline.points), 1)
-    outline = f'stroke="{BLUE}" stroke-width="3"' if is_next else f'stroke="{INK}"'
-    texts = (
-        f'<text x="{_WIDTH / 2}" y="{17 + 14 * row}">{escape(line)}</text>' for row, line in enumerate(lines)
+    parts = (part for part, numbers in PARTS.items() if number.isdecimal() and int(number) in numbers)
+    return _COPIES if item.is_copy else next(parts, _OTHERS)
+
+
+def _link(item: Standing, served: bool) -> str:
+    path = f"{item.folder.name}/{item.notebook.name}"
+    place = f"#cell-id={item.next_exercise}" * (item.mark == "◐")
+    opening = escape(json.dumps({"path": path, "id": place}))
+    wiring = f' data-commandlinker-command="rendermime:handle-local-link" data-commandlinker-args="{opening}"'
+    return f'href="{quote(path)}{escape(place)}"' + wiring * served
+
+
+def _card(item: Standing, is_next: bool, served: bool) -> str:
+    # A title reads "06 · GCN: a spectral filter cut down to one line".
+    topic = item.folder.name if item.is_copy else item.outline.title.partition(":")[0]
+    states = [
+        *item.states.values(),
+        *("open" if id in item.unwritten else "recorded" for id in item.outline.written),
+    ]
+    bar = "".join(
+        f'<span style="flex-grow:1;height:6px;background-color:{_COLOURS[state]}"></span>' for state in states
     )
+    border = f"2px solid {BLUE}" if is_next else f"1px solid {GREY}"
     return (
-        f'<g transform="translate({x} {y})"><rect width="{_WIDTH}" height="{_HEIGHT}" rx="6" fill="#fff" {outline}/>'
-        f'<rect x="6" y="{_HEIGHT - 8}" width="{(_WIDTH - 12) * done:.1f}" height="4" fill="{GREEN}"/>{"".join(texts)}</g>'
+        f'<a class="gnn-lesson" {_link(item, served)} title="{escape(item.outline.title)}" style="display:block;'
+        f"width:196px;padding:{7 if is_next else 8}px;border:{border};border-radius:6px;color:inherit;"
+        f'text-decoration:none;font-size:13px;line-height:1.45"><b>{item.mark} {escape(topic)}</b>'
+        f'<span style="display:flex;gap:2px;margin:6px 0">{bar}</span>{item.tally}<br>'
+        f'<span style="opacity:0.75">{item.outline.minutes} min · needs {escape(item.needs)}</span></a>'
     )

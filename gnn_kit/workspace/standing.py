@@ -1,64 +1,119 @@
-"""How far a student has come, lesson by lesson."""
+"""How far a student has come, lesson by lesson, going by what their saved notebooks hold."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from gnn_kit.checks.outline import CHECKS, Outline, lesson_folders, read_outline
-from gnn_kit.checks.progress import read_progress
+from gnn_kit.checks.progress import read_kept, read_progress
+from gnn_kit.checks.saved import Saved, students_notebook
 from gnn_kit.checks.versions import is_corrected, notebook_version
+from gnn_kit.reading.document import UnreadableError
+from gnn_kit.text import count
+from gnn_kit.workspace.copying import is_copy
+from gnn_kit.workspace.locating import Started
+
+# "recorded" is for what the graded edition keeps without a verdict. "unsaved" passed with other code.
+State = Literal["passed", "recorded", "unsaved", "begun", "open"]
 
 
 @dataclass(frozen=True)
 class Standing:
-    """One lesson folder. `recorded` counts the answers that the graded edition keeps without a verdict."""
-
-    folder: Path
+    notebook: Path
     outline: Outline
-    passed: int
-    recorded: int
-    next_exercise: str | None
+    states: dict[str, State]
+    unwritten: list[str]
+
+    @property
+    def folder(self) -> Path:
+        return self.notebook.parent
+
+    @property
+    def is_copy(self) -> bool:
+        return is_copy(self.folder, self.outline.name)
 
     @property
     def needs(self) -> str:
         return ", ".join(name.split("_")[0] for name in self.outline.needs) or "nothing"
 
     @property
-    def tally(self) -> str:
-        recorded = f", {self.recorded} recorded" if self.recorded else ""
-        return f"{self.passed} of {len(self.outline.points)} passed{recorded}"
+    def waiting(self) -> list[str]:
+        return [
+            id for id, state in self.states.items() if state not in ("passed", "recorded")
+        ] + self.unwritten
+
+    @property
+    def next_exercise(self) -> str | None:
+        return next(iter(self.waiting), None)
 
     @property
     def mark(self) -> str:
-        return "✓" if self.next_exercise is None else "◐" if self.passed or self.recorded else "○"
+        untouched = set(self.states.values()) <= {"open"} and self.unwritten == self.outline.written
+        return "✓" if not self.waiting else "○" if untouched else "◐"
+
+    @property
+    def tally(self) -> str:
+        states = list(self.states.values())
+        parts = [
+            f"{states.count('passed')} of {len(states)} passed",
+            f"{states.count('recorded')} recorded" * ("recorded" in states),
+            f"{states.count('unsaved')} changed or not saved since passing" * ("unsaved" in states),
+            f"{count(len(self.unwritten), 'written answer')} to do"
+            * (self.mark == "◐" and bool(self.unwritten)),
+        ]
+        return ", ".join(filter(None, parts))
 
 
 def read_standings(folder: Path) -> list[Standing]:
     """The standings in a course folder, or in one lesson's."""
-    standings = []
-    for lesson in [folder] if (folder / CHECKS).is_dir() else lesson_folders(folder):
-        outline = read_outline(lesson)
-        recorded = read_progress(lesson, outline.name)
-        statuses = {id: recorded.get(id) for id in outline.points}
-        waiting = (id for id, status in statuses.items() if status not in ("passed", "recorded"))
-        counts = (list(statuses.values()).count(status) for status in ("passed", "recorded"))
-        standings.append(Standing(lesson, outline, next(counts), next(counts), next(waiting, None)))
-    return standings
+    lessons = [folder] if (folder / CHECKS).is_dir() else lesson_folders(folder)
+    return sorted(map(_standing, lessons), key=lambda item: (item.outline.name, item.is_copy))
+
+
+def _standing(folder: Path) -> Standing:
+    outline = read_outline(folder)
+    saved = students_notebook(folder, outline)
+    statuses, kept = read_progress(folder, outline.name), read_kept(folder, outline.name)
+    answered = saved.answered(outline.points)
+
+    def state(id: str) -> State:
+        if (status := statuses.get(id)) not in ("passed", "recorded"):
+            return "begun" if id in answered else "open"
+        # Release 0.1.0 kept no code.
+        is_saved = (
+            saved.holds(kept[id]) if id in kept else id in answered or (saved.code and id not in saved.cells)
+        )
+        return "unsaved" if not is_saved else "passed" if status == "passed" else "recorded"
+
+    states = {id: state(id) for id in outline.points}
+    is_begun = statuses or answered or saved.answered(outline.written)
+    return Standing(saved.path, outline, states, _unwritten(saved, outline) if is_begun else outline.written)
+
+
+def _unwritten(saved: Saved, outline: Outline) -> list[str]:
+    try:
+        written = Started(saved.path, saved.path.parent, outline).read(saved.answer_names).written
+    except (OSError, UnreadableError):
+        written = {}
+    return [id for id in outline.written if not written.get(id)]
 
 
 def up_next(standings: Sequence[Standing]) -> Standing | None:
-    """The first lesson under way, or else the first not begun. Fresh copies are for revision."""
-    originals = [item for item in standings if item.folder.name == item.outline.name] or standings
-    return next((item for mark in "◐○" for item in originals if item.mark == mark), None)
+    """The lesson under way that was saved last, or else the first not begun. Fresh copies are for revision."""
+    originals = [item for item in standings if not item.is_copy] or standings
+    under_way = [item for item in originals if item.mark == "◐" and item.notebook.exists()]
+    first_new = next((item for item in originals if item.waiting), None)
+    return max(under_way, key=lambda item: item.notebook.stat().st_mtime, default=first_new)
 
 
 def corrections(standings: Sequence[Standing]) -> list[str]:
     """A line on the started lessons that have a newer version, if there are any."""
-    names = []
-    for item in standings:
-        name = item.outline.name
-        if is_corrected(item.folder, name, notebook_version(item.folder / f"{name}.ipynb", name)):
-            names.append(item.folder.name)
+    names = [
+        item.folder.name
+        for item in standings
+        if is_corrected(item.folder, item.outline.name, notebook_version(item.notebook, item.outline.name))
+    ]
     line = (
         f"Corrected since you started: {', '.join(names)}. `gnn-kit update LESSON` takes the new version, "
         "with your answers in it."
@@ -69,7 +124,7 @@ def corrections(standings: Sequence[Standing]) -> list[str]:
 def progress_text(standings: Sequence[Standing]) -> str:
     width = max(len(item.folder.name) for item in standings)
     lines = [
-        f"{item.mark} {item.folder.name:<{width}}  {item.tally:<16}  {item.outline.minutes} min  needs {item.needs}"
+        f"{item.mark} {item.folder.name:<{width}}  {item.outline.minutes} min  needs {item.needs:<10}  {item.tally}"
         for item in standings
     ]
     following = up_next(standings)

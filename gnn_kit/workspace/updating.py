@@ -1,6 +1,5 @@
 """Moves a student's work into the corrected version of a lesson."""
 
-import ast
 import json
 import re
 from collections import defaultdict
@@ -9,7 +8,15 @@ from typing import Any
 
 import nbformat
 
-from gnn_kit.cells import ABOUT_PREFIX, CHECK_PREFIX, TEXT_STUB, JsonCell, content_id
+from gnn_kit.cells import (
+    ABOUT_PREFIX,
+    CHECK_PREFIX,
+    JsonCell,
+    is_as_released,
+    is_blank,
+    label_of,
+    without_about,
+)
 from gnn_kit.checks.outline import CHECKS
 from gnn_kit.checks.versions import SUPERSEDED_FILE
 from gnn_kit.files import drafting, write_whole
@@ -24,7 +31,7 @@ def update(started: Started) -> Path:
     """Returns the folder that keeps the old notebook, with its own checks."""
     name, path = started.outline.name, started.path
     source, folder = COURSE / name, path.resolve().parent
-    has_checks = (folder / CHECKS).is_dir()
+    has_checks = folder == started.checks_in.resolve()
     notebook = json.loads((source / f"{name}.ipynb").read_bytes())
     notebook["cells"] = carried_over(json.loads(path.read_bytes())["cells"], notebook, name)
     # Outside the lesson's folder, so that handing that folder in does not hand in two attempts.
@@ -49,29 +56,29 @@ def carried_over(old: list[JsonCell], notebook: dict[str, Any], name: str) -> li
     own: dict[int, list[JsonCell]] = defaultdict(list)
     position, answered = -1, set()
     for cell in old:
-        source, label = "".join(cell["source"]), _label(cell)
+        source, label = "".join(cell["source"]), label_of(cell)
         slot = slots.get(label) or next((each for each in template.slots if each.source == source), None)
         position = slot.position if slot else position
         if slot and slot.role in ("answer", "written") and slot not in answered:
-            if not _is_blank(source):
+            if not is_blank(source):
                 answered.add(slot)
                 cells[position] |= {key: cell[key] for key in ("source", "attachments") if key in cell}
+        elif slot and slot.role == "check" and template.added_code(source):
+            # What stands before and after the check decides what it checks.
+            cells[position]["source"] = source
         elif added := _students_part(cell, label, slot.source if slot else None, template):
-            # Code that was added to a check cell must still come before that check.
-            own[position - bool(slot and slot.role == "check")].append(added)
+            own[position].append(added)
     return [*own[-1], *(each for index, cell in enumerate(cells) for each in (cell, *own[index]))]
-
-
-def _label(cell: JsonCell) -> str:
-    metadata = cell.get("metadata", {})
-    return str(metadata.get("nbgrader", {}).get("grade_id") or cell.get("id") or metadata.get("id", ""))
 
 
 def _students_part(cell: JsonCell, label: str, released: str | None, template: Template) -> JsonCell | None:
     source = "".join(cell["source"])
-    is_ours = label.startswith((ABOUT_PREFIX, content_id(source)))
+    is_ours = is_as_released(source, label) or (
+        label.startswith(ABOUT_PREFIX) and without_about(source) == source
+    )
     if is_ours or not source.strip() or wording(source) == wording(released or ""):
         return None
+    source = without_about(source) if label.startswith(ABOUT_PREFIX) else source
     if label.startswith(("setup", CHECK_PREFIX)):
         source = re.sub(r"(?m)^lesson = .*open_lesson\(.*$", "", template.added_code(source)).strip()
         if released is None or not code_lines(source):
@@ -81,27 +88,3 @@ def _students_part(cell: JsonCell, label: str, released: str | None, template: T
     return dict(nbformat.v4.new_markdown_cell(source)) | {
         key: cell[key] for key in ("attachments",) if key in cell
     }
-
-
-def _is_blank(source: str) -> bool:
-    """Whether an answer cell is still a stub, of any version."""
-
-    def is_skeleton(node: ast.stmt) -> bool:
-        match node:
-            case ast.FunctionDef(body=body) | ast.ClassDef(body=body):
-                return all(map(is_skeleton, body))
-            case ast.Expr(ast.Constant()) | ast.Assign(value=ast.Constant(None)) | ast.Raise():
-                return True
-        return False
-
-    if source.strip() in ("", TEXT_STUB):
-        return True
-    try:
-        is_stub = "# YOUR CODE HERE" in source or "= None  #" in source
-        return (
-            is_stub
-            and source.count("#") == max(source.count("# YOUR CODE HERE"), 1)
-            and all(map(is_skeleton, ast.parse(source).body))
-        )
-    except (SyntaxError, ValueError):
-        return False

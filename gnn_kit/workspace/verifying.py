@@ -1,19 +1,13 @@
 """Reads and runs a saved notebook as the grader does, and puts each answer to its visible check."""
 
-import json
 import threading
 from dataclasses import dataclass, replace
 
 from gnn_kit.checks import Verdict
-from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE, read_outline
+from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE
 from gnn_kit.checks.session import Session
-from gnn_kit.checks.versions import installed_version
-from gnn_kit.locations import COURSE
-from gnn_kit.reading.document import Document
-from gnn_kit.reading.notebooks import read_notebook
 from gnn_kit.reading.scripts import decode_script
-from gnn_kit.reading.template import Template, cells_as_released, released_cells
-from gnn_kit.reading.work import find_work, named_in
+from gnn_kit.reading.work import named_in
 from gnn_kit.running.judge import Judge
 from gnn_kit.running.messages import Preparation
 from gnn_kit.running.model import Limits
@@ -34,9 +28,7 @@ def verify(started: Started) -> Verification:
     """The file is only read."""
     session = Session(started.outline.name, started.checks_in)
     rubrics = {id: session.rubric(id) for id in started.outline.points}
-    document = read_notebook(started.path.read_bytes())
-    names = {id: rubric.exercise.answer_name for id, rubric in rubrics.items()}
-    work = find_work(document, _template(started, document, names))
+    work = started.read(session.answer_names)
     beside = {path.stem: path for path in started.path.parent.glob("*.py")}
     modules = named_in(work.code.values(), beside, lambda name: decode_script(beside[name].read_bytes()))
 
@@ -52,14 +44,3 @@ def verify(started: Started) -> Verification:
         [f"Your answers use {name}.py, so hand that in too." for name, _ in modules],
         work.doubt,
     )
-
-
-def _template(started: Started, document: Document, names: dict[str, str]) -> Template:
-    name = started.outline.name
-    installed = installed_version(name)
-    same_version = installed is not None and started.version in (installed, None)
-    if same_version and read_outline(COURSE / name).edition == started.outline.edition:
-        slots = released_cells(json.loads((COURSE / name / f"{name}.ipynb").read_bytes()))
-    else:
-        slots = cells_as_released(document, names, started.outline.written)
-    return Template(name, slots, names)

@@ -77,7 +77,7 @@ def count_edges(adj: Tensor) -> int:
 # | `lesson.inputs("count_edges")` | The inputs on which the check failed, to try by hand |
 # | `lesson.solution("count_edges")` | A worked solution, unless you take this course for a grade |
 #
-# Any correct code passes, loops included, but a function must never change its arguments. After you edit an answer, run its cell again before the check. No check depends on an earlier answer, so you can skip an exercise and come back. The pictures do run your code, and some need the answers above them.
+# Any correct code passes, loops included, but a function must never change its arguments. After you edit an answer, run its cell again before the check. No check depends on an earlier answer, so you can skip an exercise and come back: once you have answered a later one, *Run All* no longer stops at it. The pictures do run your code, and some need the answers above them.
 #
 # ### Explore: one edge, two entries
 #

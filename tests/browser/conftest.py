@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -22,6 +23,15 @@ SETTINGS = {
     # Every cell stays in the page, so that a locator finds it without scrolling.
     "notebook-extension/tracker": {"windowingMode": "none"},
     "docmanager-extension/plugin": {"autosave": False},
+}
+CONFIG = {
+    "ServerApp": {"ip": "127.0.0.1", "port": 0, "open_browser": False},
+    "LabApp": {
+        "open_browser": False,
+        "expose_app_in_browser": True,
+        "extension_manager": "readonly",
+        "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+    },
 }
 
 
@@ -53,6 +63,10 @@ class Lab:
         self.page.goto(
             f"{self.server.url}lab/workspaces/{workspace}/tree/{quote(path)}?token={self.server.token}"
         )
+        self.wait_for(notebook)
+
+    def wait_for(self, notebook):
+        path = (self.folder / notebook).relative_to(self.server.root).as_posix()
         self.page.wait_for_function(
             f"path => window.jupyterapp && {PANEL}?.context?.path === path"
             f" && {PANEL}.sessionContext.session?.kernel?.status === 'idle'",
@@ -89,7 +103,9 @@ class Lab:
         raise LookupError(f"No code cell holds {text!r}.")
 
     def output(self, index):
-        return self.page.locator(".jp-Notebook .jp-Cell").nth(index).locator(".jp-OutputArea")
+        return self.page.locator(
+            f'.jp-Notebook:visible .jp-Cell[data-windowed-list-index="{index}"] .jp-OutputArea'
+        )
 
     def run(self, index, source=None):
         """Run a cell, with new source if given, and return the locator of its output."""
@@ -196,6 +212,13 @@ def server(tmp_path_factory):
         path = home / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(settings))
+    command = [sys.executable, "-m", "jupyterlab", "--allow-root", f"--ServerApp.root_dir={root}"]
+    with serving(command, home, root) as server:
+        yield server
+
+
+@contextmanager
+def serving(command, home, root):
     token = secrets.token_hex(16)
     environment = os.environ | {
         "JUPYTER_CONFIG_DIR": str(home / "config"),
@@ -206,21 +229,11 @@ def server(tmp_path_factory):
         "IPYTHONDIR": str(home / "ipython"),
         "JUPYTER_TOKEN": token,
     }
-    options = [
-        "--no-browser",
-        "--allow-root",
-        "--ip=127.0.0.1",
-        "--port=0",
-        "--expose-app-in-browser",
-        f"--ServerApp.root_dir={root}",
-        "--LabApp.extension_manager=readonly",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
+    (home / "config").mkdir()
+    (home / "config" / "jupyter_server_config.json").write_text(json.dumps(CONFIG))
     log = home / "server.log"
     with log.open("w") as stream:
-        process = subprocess.Popen(
-            [sys.executable, "-m", "jupyterlab", *options], env=environment, stdout=stream, stderr=stream
-        )
+        process = subprocess.Popen(command, env=environment, stdout=stream, stderr=stream)
     try:
         deadline = time.monotonic() + TIMEOUT_S
         info = home / "runtime" / f"jpserver-{process.pid}.json"
@@ -246,9 +259,21 @@ def chromium():
 
 @pytest.fixture
 def lab(server, chromium):
-    """Fails the test if the notebook ends with an error on show, or if the page asked another host for anything."""
     folder = server.root / secrets.token_hex(4)
     folder.mkdir()
+    yield from driving(server, chromium, folder)
+
+
+@pytest.fixture
+def course_lab(chromium, tmp_path):
+    """A tab on a student's own server."""
+    folder = tmp_path / "my-course"
+    with serving([sys.executable, "-m", "gnn_kit", "start", folder], tmp_path, folder) as server:
+        yield from driving(server, chromium, folder)
+
+
+def driving(server, chromium, folder):
+    """Fails the test if the notebook ends with an error on show, or if the page asked another host for anything."""
     with chromium.new_context(viewport={"width": 1200, "height": 1000}) as context:
         context.set_default_timeout(TIMEOUT_S * 1000)
         lab = Lab(context.new_page(), server, folder)

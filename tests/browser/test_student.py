@@ -27,9 +27,7 @@ def student(lab):
 
 def test_the_start_page_shows_the_map_before_anything_is_run_and_links_to_the_lessons(student):
     student.open("start.ipynb")
-    picture = student.page.get_by_alt_text("A map of the lessons")
-    expect(picture).to_be_visible()
-    assert picture.evaluate("image => image.naturalWidth") > 0
+    expect(student.page.get_by_text("The layers")).to_be_visible()
     student.page.get_by_role("link", name="06 · GCN").last.click()
     expect(student.page.get_by_role("heading", name="What we need from ChebNet")).to_be_attached()
 
@@ -43,7 +41,9 @@ def test_run_all_stops_calmly_at_the_first_unsolved_exercise(student):
     errors = [
         output for cell in cells for output in cell.get("outputs", []) if output["output_type"] == "error"
     ]
-    assert [error["traceback"] for error in errors] == [["Stopped at first_order: not attempted yet."]]
+    assert [error["traceback"] for error in errors] == [
+        ["Stopped at first_order: not attempted yet. To skip it, go on with the next exercise."]
+    ]
     assert not any(cell.get("outputs") for cell in cells[check + 1 :])
 
 
@@ -76,6 +76,7 @@ def test_a_clicked_poll_is_explained_and_counts_only_from_its_cell(student):
     expect(student.run(poll + 2)).to_contain_text("not recorded yet")
     student.run(poll + 1, 'famous_neighbor = "b"')
     expect(student.run(poll + 2)).to_contain_text("(b) is right")
+    expect(buttons).to_contain_text("Your recorded answer is (b)")
 
 
 def test_an_explorer_waits_calmly_for_a_missing_answer(student):

@@ -244,6 +244,13 @@ def test_weights_features_and_names_survive_every_trip(listing, directed, regres
         assert torch.equal(Graph.from_dense(matrix).to_dense(), adj)
 
 
+def test_the_weights_of_networkx_are_kept_unless_refused():
+    novel = nx.les_miserables_graph()
+    assert Graph.from_networkx(novel).to_dense().tolist() == nx.to_numpy_array(novel).tolist()
+    assert Graph.from_networkx(novel, weight=None).edge_weight is None
+    assert Graph.from_networkx(nx.path_graph(3)).edge_weight is None
+
+
 def test_the_weights_that_pyg_takes_from_networkx_are_kept():
     novel = nx.les_miserables_graph()
     assert Graph.from_pyg(utils.from_networkx(novel)).to_dense().tolist() == nx.to_numpy_array(novel).tolist()

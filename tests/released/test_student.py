@@ -10,7 +10,8 @@ from click.testing import CliRunner
 
 from gnn_kit import cli
 from gnn_kit.checks import session, versions
-from gnn_kit.workspace import locating, updating, verifying
+from gnn_kit.reading import template
+from gnn_kit.workspace import locating, updating
 
 NOTEBOOK = "06_gcn/06_gcn.ipynb"
 PASSING = ["first_order", "two_parameters", "one_parameter", "gcn_norm"]
@@ -24,7 +25,7 @@ def folder(released, monkeypatch):
 
 @pytest.fixture
 def new_handout(empty_classroom, monkeypatch):
-    for module in (cli, session, versions, locating, updating, verifying):
+    for module in (cli, session, versions, locating, updating, template):
         monkeypatch.setattr(module, "COURSE", empty_classroom.root / "release")
 
 
@@ -64,6 +65,17 @@ def test_its_student_is_told_of_a_correction_and_takes_it_with_their_work(folder
     said = run("verify", "06_gcn") + run("progress")
     assert passed(said) == PASSING and "3 of 12 passed" in said and "gnn-kit update" not in said
     assert "no newer version" in run("update", "06_gcn")
+
+
+def test_an_update_keeps_text_typed_above_a_written_answer_and_the_order_of_a_check_cell(folder, new_handout):
+    notebook = nbformat.read(NOTEBOOK, 4)
+    cells = {cell.id: cell for cell in notebook.cells}
+    cells["about_unlike_neighbors"].source += "\n\nA weight for each."
+    cells["check_printed_tie"].source += "\nprinted_tie = 'a'"
+    nbformat.write(notebook, NOTEBOOK)
+    run("update", "06_gcn")
+    sources = [cell.source for cell in nbformat.read(NOTEBOOK, 4).cells]
+    assert "A weight for each." in sources and cells["check_printed_tie"].source in sources
 
 
 def test_a_hosted_notebook_is_told_and_updated_too(folder, new_handout, tmp_path, monkeypatch):

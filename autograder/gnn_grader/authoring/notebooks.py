@@ -56,8 +56,10 @@ def _make_cells(lesson: Lesson, cell: Cell, edition: Edition, points: float | No
 
 def _written(cell: Cell, edition: Edition, points: float | None) -> Iterator[NotebookNode]:
     id = cell.grade_id
+    model = f' Afterwards, `lesson.solution("{id}")` shows a model answer.' * (edition == "practice")
     yield _prose(
-        f"*Written answer ({worth(points)}). Double-click the text below to edit it.*", ABOUT_PREFIX + id
+        f"*Written answer ({worth(points)}). Double-click the text below to edit it.{model}*",
+        ABOUT_PREFIX + id,
     )
     if points is None:
         # nbgrader clears only the answers that it marks.

@@ -17,7 +17,7 @@ from gnn_kit.files import DRAFT_PREFIX, drafting, remove_drafts, write_whole
 
 # Of the distribution's dependencies, those that gnn_kit uses. Their versions come from its metadata.
 KIT_DEPENDENCIES = {
-    *("anywidget", "ipython", "ipywidgets", "jupyterlab", "nbclient", "nbformat"),
+    *("anywidget", "ipython", "ipywidgets", "jupyterlab", "nbformat"),
     *("matplotlib", "networkx", "numpy", "pillow", "scikit-learn", "scipy", "torch"),
     *("click", "lazy-loader", "psutil", "tqdm"),
 }

@@ -6,6 +6,7 @@ import fcntl
 import mmap
 import os
 import resource
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,7 +29,7 @@ _PROC_FILES = (Path("/proc/cpuinfo"), Path("/proc/self/maps"))
 _ALLOWED_CALLS = """
     read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 pipe pipe2 ftruncate fsync fdatasync
     stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd chdir
-    unlink unlinkat rename renameat renameat2 poll ppoll select pselect6
+    unlink unlinkat rmdir rename renameat renameat2 poll ppoll select pselect6
     brk munmap mremap mprotect madvise futex set_robust_list rseq sched_yield sched_getaffinity getcpu
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall pause alarm setitimer
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage
@@ -82,8 +83,9 @@ def _file_rules(readable: Iterable[Path], scratch: Path) -> landlockpy.Ruleset:
     rules.allow_path("/proc", AccessFS.READ_FILE)
     read_write = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
     rules.allow_path(os.devnull, read_write)
-    # Plain files only: a flat folder is quick to measure and sure to empty.
-    rules.allow_path(scratch, read_write | AccessFS.READ_DIR | AccessFS.MAKE_REG | AccessFS.REMOVE_FILE)
+    # No links, pipes or devices.
+    folders = AccessFS.READ_DIR | AccessFS.MAKE_DIR | AccessFS.REMOVE_DIR
+    rules.allow_path(scratch, read_write | folders | AccessFS.MAKE_REG | AccessFS.REMOVE_FILE)
     return rules
 
 
@@ -96,6 +98,9 @@ def _call_rules() -> pyseccomp.SyscallFilter:
         rules.add_rule(ALLOW, call, Arg(flags, MASKED_EQ, os.O_TRUNC, 0))
         for mode in (os.O_WRONLY, os.O_RDWR):
             rules.add_rule(ALLOW, call, Arg(flags, MASKED_EQ, os.O_ACCMODE, mode))
+    # A folder that its owner cannot enter could be neither measured nor emptied.
+    for call, mode in (("mkdir", 1), ("mkdirat", 2)):
+        rules.add_rule(ALLOW, call, Arg(mode, MASKED_EQ, stat.S_IRWXU, stat.S_IRWXU))
     # Not F_SETOWN, which aims a signal, and no locks.
     for command in (fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL):
         rules.add_rule(ALLOW, "fcntl", Arg(1, EQ, command))

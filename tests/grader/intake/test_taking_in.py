@@ -222,7 +222,23 @@ class TestExports:
 
 @pytest.mark.parametrize("strip", [False, True])
 @pytest.mark.parametrize(
-    "where", ["below", "above", "instead", "question", "code", "comment", "printed", "end", "top", "far"]
+    "where",
+    [
+        "below",
+        "above",
+        "instead",
+        "question",
+        "code",
+        "comment",
+        "printed",
+        "end",
+        "top",
+        "far",
+        "inside the question",
+        "recap",
+        "magic",
+        "last comment",
+    ],
 )
 def test_a_misplaced_written_answer_reaches_the_marker(read, empty_classroom, where, strip):
     notebook = empty_classroom.simulator.notebook(empty_classroom.simulator.references())
@@ -236,6 +252,14 @@ def test_a_misplaced_written_answer_reaches_the_marker(read, empty_classroom, wh
             cells[place] = markdown(ESSAY)
         case "question":
             cells[place - 2]["source"] += "\n\n" + ESSAY
+        case "inside the question":
+            cells[place - 2]["source"] = cells[place - 2]["source"].replace("? ", f"? {ESSAY} ", 1)
+        case "recap":
+            cells[-1]["source"] += "\n\n" + ESSAY
+        case "magic":
+            cells.insert(place + 1, code_cell(f"%%markdown\n{ESSAY}", "new"))
+        case "last comment":
+            cells.append(code_cell("# Hubs are damped twice. So the leaves count for more.", "new"))
         case "code":
             cells[place] = code_cell(ESSAY, "new")
         case "comment":

@@ -111,7 +111,7 @@ def test_other_processes_are_out_of_reach(attempt, line):
         "os.execv('/bin/true', ['true'])",
         "os.setsid()",
         "os.memfd_create('unmetered')",
-        "os.mkdir('nest')",
+        "os.mkdir('nest', 0o300)",
     ],
 )
 def test_nothing_can_be_started_or_kept_out_of_sight(attempt, line):

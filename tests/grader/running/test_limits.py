@@ -10,6 +10,11 @@ BREAKAGES = {
     "sleep": ("time.sleep(1000)", "time"),
     "printing": ("while True:\n        try: print('x' * 999)\n        except: pass", "output"),
     "files": ("[open(f'{i}', 'w').write('x' * 900000) for i in range(9)]; time.sleep(9)", "output"),
+    "files in a folder": (
+        "os.mkdir('a'); [open(f'a/{i}', 'w').write('x' * 900000) for i in range(9)]; time.sleep(9)",
+        "output",
+    ),
+    "nested folders": ("[(os.mkdir('a'), os.chdir('a')) for _ in range(3000)]; time.sleep(9)", "output"),
     "one allocation": ("torch.ones(10**9)", "memory"),
     "growing list": ("hoard = [bytes(10**7) for _ in range(200)]", "memory"),
     "threads": ("[Thread(target=time.sleep, args=[9]).start() for _ in range(20)]; time.sleep(9)", "memory"),

@@ -4,7 +4,45 @@ import pytest
 
 WRONG = "def double(x):\n    return x"
 SCALED = "def double(x):\n    return x * k"
+OPENING = "import gnn_kit\nlesson = gnn_kit.open_lesson('toy')"
 AS_CHECKED = {
+    "a check through another name": {
+        "double": WRONG,
+        "between": [OPENING, "test = lesson.check", "test('double', lambda x: 2 * x)"],
+    },
+    "a value that holds only during the check": {
+        "double": SCALED,
+        "between": [OPENING, "try:\n    k = 2\n    lesson.check('double', double)\nfinally:\n    k = 1"],
+    },
+    "a class that takes a name as it is": {
+        "above": ["k = 2", "class Settings:\n    k = k"],
+        "double": "def double(x):\n    return x * Settings.k",
+    },
+    "a seeded draw": {
+        "above": [
+            "torch.manual_seed(3)",
+            "a = torch.rand(1)",
+            "torch.manual_seed(3)",
+            "k = 2 * a / torch.rand(1)",
+        ],
+        "double": SCALED,
+    },
+    "a temporary folder": {
+        "above": ["import tempfile\nwith tempfile.TemporaryDirectory():\n    k = 2"],
+        "double": SCALED,
+    },
+    "a module in a folder": {
+        "above": ["!mkdir lib", "%%writefile lib/mine.py\nk = 2", "from lib.mine import k"],
+        "double": SCALED,
+    },
+    "a script run in the notebook's names": {
+        "above": ["one = 1", "%%writefile mine.py\nk = 2 * one", "%run -i mine.py"],
+        "double": SCALED,
+    },
+    "an environment variable": {
+        "above": ["%env K=2", "import os\nk = int(os.environ['K'])"],
+        "double": SCALED,
+    },
     "a helper mended before the check, and spoiled after it": {
         "above": ["def scale(x):\n    return x"],
         "double": "def double(x):\n    return scale(x)",
@@ -57,7 +95,8 @@ AS_CHECKED = {
     "another function given to a second check": {
         "double": WRONG,
         "between": [
-            "mine = lambda x: 2 * x\ntry:\n    lesson.check('double', answer=mine)\nexcept OSError:\n    pass"
+            OPENING,
+            "mine = lambda x: 2 * x\ntry:\n    lesson.check('double', answer=mine)\nexcept OSError:\n    pass",
         ],
     },
     "an experiment that never ends before the mend": {
@@ -99,3 +138,19 @@ def test_a_wrong_answer_gets_the_verdict_that_its_check_gave(run):
     trial = run(above=["k = torch.zeros(())", "_ = k.fill_(3)"], double=SCALED)["double"]
     assert "1.5 times the expected" in trial.verdict.message
     assert trial.cells == (1, 2, 3)
+
+
+@pytest.mark.parametrize(("recorded", "other"), [("a", "b"), ("b", "a")])
+@pytest.mark.parametrize(
+    "checking",
+    [
+        "if poll:\n    lesson.check('poll', {0!r})\nelse:\n    lesson.check('poll', {1!r})",
+        "lesson.check('poll', {0!r})\nif False:\n    lesson.check('poll', {1!r})",
+        "try:\n    lesson.check('poll', {0!r})\nexcept Exception:\n    lesson.check('poll', {1!r})",
+        "def answer(id, letter):\n    lesson.check(id, letter)\nanswer('poll', {0!r})",
+        "for id, letter in [('poll', {1!r}), ('poll', {0!r})]:\n    lesson.check(id, letter)",
+    ],
+)
+def test_a_poll_is_the_letter_of_the_last_check_that_ran(run, checking, recorded, other):
+    trials = run(poll=f"poll = {other!r}", below=[OPENING, checking.format(recorded, other)])
+    assert (trials["poll"].verdict.status == "passed") == (recorded == "b")

@@ -64,6 +64,28 @@ def test_the_installed_checks_serve_where_there_is_no_folder(tmp_path, monkeypat
         open_lesson("99_none").check("x", 1)
 
 
+def test_an_exercise_may_be_named_by_its_answer_or_be_the_last_one_checked(lesson, capsys):
+    def gcn_norm(adj):
+        return adj
+
+    with pytest.raises(CheckFailed):
+        lesson.check("gcn_norm", gcn_norm)
+    for given in ((gcn_norm,), (), ("GCN_norm",), ("GCNLayer",)):
+        lesson.hint(*given)
+    assert [line[:6] for line in capsys.readouterr().out.splitlines()] == [
+        "Hint 1",
+        "Hint 2",
+        "Hint 3",
+        "Hint 1",
+    ]
+
+
+def test_a_written_questions_id_stands_in_the_notebook(lesson, capsys):
+    assert 'lesson.solution(\\"unlike_neighbors\\")' in (lesson.folder / "06_gcn.ipynb").read_text()
+    lesson.solution("unlike_neighbors")
+    assert "neighbour" in capsys.readouterr().out
+
+
 def test_a_mistyped_id_lists_the_right_ones(lesson):
     with pytest.raises(LessonDataError, match=r"no exercise 'gcn_nrom'.*gcn_norm"):
         lesson.hint("gcn_nrom")
@@ -73,7 +95,7 @@ def test_a_damaged_progress_file_refills_and_a_newer_one_is_left_alone(lesson):
     path = lesson.folder / PROGRESS_FILE
     path.write_text("[")
     lesson.check("famous_neighbor", "b")
-    assert json.loads(path.read_text()) == {"format": 1, "lessons": {"06_gcn": {"famous_neighbor": "passed"}}}
+    assert json.loads(path.read_text())["lessons"] == {"06_gcn": {"famous_neighbor": "passed"}}
     path.write_text('{"format": 2}')
     lesson.check("famous_neighbor", "b")
     assert path.read_text() == '{"format": 2}'

@@ -61,6 +61,9 @@ def test_start_restores_deleted_checks_and_keeps_notes_on_the_start_page(folder)
 
 
 def test_progress_counts_passes_and_names_what_is_next(folder, monkeypatch):
+    (folder / NOTEBOOK).write_text(
+        (folder / NOTEBOOK).read_text().replace("    raise NotImplementedError()", "    return x", 1)
+    )
     record_progress(folder / "06_gcn", "06_gcn", "first_order", "passed")
     record_progress(folder / "06_gcn", "06_gcn", "gcn_norm", "partial")
     monkeypatch.chdir(folder)

@@ -1,0 +1,89 @@
+"""What a lesson knows of the notebook that it is running in: where the student is, and why a cell stopped."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from gnn_kit.cells import content_id
+from gnn_kit.checks.calming import RUN_ABOVE, calm_errors, defining_cell, for_want_of
+from gnn_kit.checks.notebook import CheckFailed
+from gnn_kit.checks.origins import Origins
+from gnn_kit.checks.outline import LessonDataError
+from gnn_kit.checks.progress import read_kept, read_progress
+from gnn_kit.checks.saved import Saved, students_notebook
+from gnn_kit.locations import COURSE
+
+if TYPE_CHECKING:
+    from gnn_kit.checks.session import Session
+
+
+class Companion:
+    def __init__(self, session: Session, shell: Any) -> None:
+        self.session = session
+        # Running the set-up cell again must not forget where the answers came from.
+        self.origins: Origins = getattr(shell, "gnn_origins", None) or Origins(shell)
+        shell.gnn_origins = self.origins
+        calm_errors(shell, self._explain)
+
+    def cells_of(self, exercise: str) -> list[str]:
+        """The cells that make up an answer, without the other answers that it uses."""
+        names = self.session.answer_names
+        others = {
+            cell for id, name in names.items() if id != exercise for cell in self.origins.cells_of(name)[-1:]
+        }
+        cells = self.origins.cells_of(names[exercise])
+        return [cell for cell in cells[:-1] if cell not in others] + cells[-1:]
+
+    def has_moved_on(self, exercise: str) -> bool:
+        """Whether the student has answered a later exercise."""
+        ids = list(self.session.answer_names)
+        later, statuses = (
+            ids[ids.index(exercise) + 1 :],
+            read_progress(self.session.folder, self.session.name),
+        )
+        return any(statuses.get(id, "not_attempted") != "not_attempted" for id in later) or bool(
+            self._saved().answered(later)
+        )
+
+    def unsaved_notice(self) -> str:
+        saved, kept = self._saved(), read_kept(self.session.folder, self.session.name)
+        lost = [id for id, cells in kept.items() if saved.code and not saved.holds(cells)]
+        return "\n".join(
+            f'The answer that passed {id} is not in the saved notebook. `lesson.restore("{id}")` shows it.'
+            for id in lost
+        )
+
+    def _saved(self) -> Saved:
+        return students_notebook(self.session.folder, self.session.outline)
+
+    def _explain(self, error: Exception) -> Exception:
+        if isinstance(error, CheckFailed | LessonDataError):
+            return error
+        try:
+            saved = self._saved()
+        except LessonDataError:
+            return error
+        name, running = self.session.name, self.origins.running
+        notebook = saved if saved.code else Saved(COURSE / name / f"{name}.ipynb")
+        above = notebook.code[: notebook.code.index(running)] if running in notebook.code else []
+        undefined = error.name if isinstance(error, NameError) else None
+        not_run = defining_cell(undefined, above)
+        # The student's own experiments keep their tracebacks.
+        is_the_lessons = content_id(running) in notebook.cells
+        if is_the_lessons and (waiting := self._not_passed(f"{running}\n{not_run or ''}")):
+            return for_want_of(waiting, error)
+        if not_run and not_run not in self.origins.finished:
+            return CheckFailed(f"`{undefined}` comes from a cell above that has not run. {RUN_ABOVE}")
+        if isinstance(error, NotImplementedError) and not error.args:
+            return CheckFailed("Stopped here: this cell needs an exercise that is not attempted yet.")
+        return error
+
+    def _not_passed(self, source: str) -> list[str]:
+        """The exercises whose answers the code uses, however indirectly, and which do not pass."""
+        used = self.origins.reached(source)
+        return [
+            id
+            for id, name in self.session.answer_names.items()
+            if name in used
+            and self.session.verdict(id, self.origins.names[name]).status not in ("passed", "recorded")
+        ]
