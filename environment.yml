@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
-  - pytorch-cpu=2.13
+  - pytorch-cpu>=2.5
   - anywidget
   - click
   - ipywidgets

@@ -10,8 +10,7 @@ from gnn_kit.checks.notebook import CheckFailed
 from gnn_kit.checks.origins import Origins
 from gnn_kit.checks.outline import LessonDataError
 from gnn_kit.checks.progress import read_kept, read_progress
-from gnn_kit.checks.saved import Saved, students_notebook
-from gnn_kit.locations import COURSE
+from gnn_kit.checks.saved import Saved, installed_notebook, students_notebook
 
 if TYPE_CHECKING:
     from gnn_kit.checks.session import Session
@@ -63,8 +62,10 @@ class Companion:
             saved = self._saved()
         except LessonDataError:
             return error
-        name, running = self.session.name, self.origins.running
-        notebook = saved if saved.code else Saved(COURSE / name / f"{name}.ipynb")
+        notebook, running = (
+            saved if saved.code else installed_notebook(self.session.name),
+            self.origins.running,
+        )
         above = notebook.code[: notebook.code.index(running)] if running in notebook.code else []
         undefined = error.name if isinstance(error, NameError) else None
         not_run = defining_cell(undefined, above)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gnn_kit.cells import JsonCell, is_blank, label_of
 from gnn_kit.checks.outline import Outline
+from gnn_kit.locations import COURSE
 
 _OPENING = re.compile(r"""open_lesson\(\s*["']([\w-]+)["']""")
 _CHECK = re.compile(r"""^lesson\.check\("(\w+)", (\w+)\)""", re.MULTILINE)
@@ -45,7 +46,9 @@ class Saved:
         return dict(_CHECK.findall("\n".join(self.code)))
 
     def answered(self, ids: Iterable[str]) -> list[str]:
-        return [id for id in ids if not is_blank(self.cells.get(id, ""))]
+        sources = {id: self.cells.get(id, "") for id in ids}
+        stubs = installed_notebook(self.lesson or "").cells
+        return [id for id, source in sources.items() if source != stubs.get(id) and not is_blank(source)]
 
     def holds(self, sources: Iterable[str]) -> bool:
         """Whether it has this code, apart from comments, layout and lines that only print."""
@@ -59,6 +62,11 @@ class Saved:
             cells: list[JsonCell] = json.loads(self.path.read_bytes())["cells"]
             return [cell for cell in cells if (cell["cell_type"], label_of(cell), "".join(cell["source"]))]
         return []
+
+
+@functools.cache
+def installed_notebook(lesson: str) -> Saved:
+    return Saved(COURSE / lesson / f"{lesson}.ipynb")
 
 
 def students_notebook(folder: Path, outline: Outline) -> Saved:

@@ -153,7 +153,8 @@ class Session:
         done = subprocess.run(
             command, capture_output=True, encoding="utf-8", env=os.environ | {"PYTHONUTF8": "1"}
         )
-        show(done.stdout or done.stderr, {"text/markdown": done.stdout or done.stderr})
+        text = done.stdout or "The solution cannot be shown. " + done.stderr.strip().rpartition("\n")[2]
+        show(text, {"text/markdown": text})
 
     def join(self, shell: Any, version: str) -> None:
         """Follow the notebook that a student is working in, and tell them what they should know first."""

@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from gnn_kit.guard import guarded
-from gnn_kit.sparse.gradient_guard import catch_stray_gradients, refuse_outside_transform
-from gnn_kit.sparse.modes import refuse_mapped, transforming
+from gnn_kit.sparse.gradient_guard import catch_stray_gradients, refuse_gradient, refuse_outside_transform
+from gnn_kit.sparse.modes import in_forward_mode, refuse_mapped, transforming
 from gnn_kit.sparse.storage import Storage
 from gnn_kit.sparse.terms import Entries, Term
 from gnn_kit.validation import check_edge_index, check_index, check_rows
@@ -55,6 +56,7 @@ class SparseMatrix(Tensor):
     _detached = False
     _origin: "SparseMatrix | None" = None  # What this is a transpose of, and passes its gradient to.
     _form: Tensor | None = None  # The dense tensor that stands in for this view.
+    _has_tangent = False
     _tip_given = False
 
     @staticmethod
@@ -74,6 +76,8 @@ class SparseMatrix(Tensor):
         torch._C._set_throw_on_mutable_data_ptr(matrix)
         if isinstance(term, Entries) and term.values.requires_grad:
             catch_stray_gradients(matrix, term.values)
+        if in_forward_mode() and isinstance(term, Entries):
+            matrix._has_tangent = forward_ad.unpack_dual(term.values).tangent is not None
         return matrix
 
     def _like(self, term: Term) -> "SparseMatrix":
@@ -224,8 +228,11 @@ class SparseMatrix(Tensor):
     @classmethod
     def __torch_dispatch__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:  # type: ignore[override]
         # The few entry points that skip `__torch_function__`, such as `torch.tensor`, arrive here.
-        if any(isinstance(leaf, SparseMatrix) and leaf._storage.temporary for leaf in tree_leaves(args)):
-            refuse_outside_transform()
+        for matrix in (leaf for leaf in tree_leaves(args) if isinstance(leaf, SparseMatrix)):
+            if matrix._storage.temporary:
+                refuse_outside_transform()
+            if matrix._has_tangent and in_forward_mode():
+                refuse_gradient()
         return _on_dense(func, args, kwargs or {})
 
     def __hash__(self) -> int:

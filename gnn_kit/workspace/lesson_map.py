@@ -28,7 +28,7 @@ def map_html(standings: Sequence[Standing], served: bool = False) -> str:
     if following:
         title, exercise = escape(following.outline.title), escape(following.next_exercise or "")
         where = f", at <code>{exercise}</code>" * (following.mark == "◐")
-        lead = f'<b>Next:</b> <a {_link(following, served)} style="color:{BLUE}">{title}</a>{where}.'
+        lead = f"<b>Next:</b> <a {_link(following, served)}>{title}</a>{where}."
     notices = [re.sub("`(.*?)`", r"<code>\1</code>", escape(line)) for line in corrections(standings)]
     blocks = [f"<p>{line}</p>" for line in (lead, *notices)]
     for part in (*PARTS, _OTHERS, _COPIES):

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from gnn_kit.cells import is_blank, label_of
+from gnn_kit.cells import label_of
 from gnn_kit.checks.outline import lesson_folders, read_outline
 from gnn_kit.checks.progress import read_kept
 from gnn_kit.checks.saved import students_notebook
@@ -21,13 +21,13 @@ def _restore(folder: Path) -> str:
     lost = {
         id: [source for source in sources if not saved.holds([source])]
         for id, sources in read_kept(folder, outline.name).items()
-        if id in saved.cells and is_blank(saved.cells[id]) and not saved.holds(sources[-1:])
+        if id in saved.cells and not saved.answered([id]) and not saved.holds(sources[-1:])
     }
     if not lost:
         return ""
     notebook = json.loads(saved.path.read_bytes())
     for cell in notebook["cells"]:
-        if label_of(cell) in lost and is_blank("".join(cell["source"])):
+        if label_of(cell) in lost and "".join(cell["source"]) == saved.cells[label_of(cell)]:
             cell["source"] = "\n\n\n".join(lost[label_of(cell)])
     write_whole(saved.path, json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
     return f"Put back in {saved.path.name} what passed and was not saved: {', '.join(lost)}."

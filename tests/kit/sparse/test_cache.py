@@ -75,3 +75,11 @@ def test_training_works_after_inference_mode():
         assert gk.propagate(x, path()).sum() == 4
     total().backward()
     assert x.grad.sum() == expected
+
+
+def test_an_edge_index_of_pygs_own_type_can_be_used_again():
+    from torch_geometric import EdgeIndex
+
+    edge_index = EdgeIndex(path())
+    for _ in range(2):
+        assert gk.propagate(torch.ones(3, 1), edge_index).flatten().tolist() == [0, 1, 1]

@@ -236,3 +236,11 @@ def test_copies_and_saved_files_stay_sparse():
 def test_a_mismatched_product_names_the_shapes():
     with pytest.raises(RuntimeError, match=r"\[3, 3\] and \[4, 2\].*3 columns.*4 rows"):
         SparseMatrix.eye(3) @ torch.ones(4, 2)
+
+
+def test_a_tangent_is_not_lost_in_a_conversion_that_skips_the_rules():
+    with torch.autograd.forward_ad.dual_level():
+        weight = torch.autograd.forward_ad.make_dual(torch.ones(1), torch.ones(1))
+        a = SparseMatrix.from_edges(torch.tensor([[0], [1]]), 2, weight)
+        with pytest.raises(RuntimeError, match="to_dense"):
+            torch.as_tensor(a, dtype=torch.float64)

@@ -113,6 +113,11 @@ def test_a_students_own_cell_keeps_its_traceback():
     assert "Traceback" in run_all(notebook)["first_order(1, 2, 3, 4)"]
 
 
+def test_a_new_course_has_nothing_begun():
+    assert {item.mark for item in read_standings(Path())} == {"○"}
+    assert run("progress").endswith("in 01_graphs.\n")
+
+
 def test_a_lesson_is_done_only_with_its_written_answer(empty_classroom):
     answers = empty_classroom.simulator.references()
     with_answers(answers, save=True)
