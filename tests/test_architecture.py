@@ -1,6 +1,7 @@
 """What import-linter, in `make lint`, cannot see."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -42,3 +43,12 @@ def test_help_does_not_import_torch(package):
     )
     assert "Usage:" in done.stdout
     assert "torch" not in {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+def test_no_pattern_has_a_possessive_group():
+    """Before Python 3.11.5 they match wrongly. An atomic group, `(?>...)`, does the same job."""
+    sources = [*KIT.rglob("*.py"), *GRADER.rglob("*.py")]
+    assert (
+        sources
+        and [path for path in sources if re.search(r"\)[*+?]\+", path.read_text(encoding="utf-8"))] == []
+    )

@@ -22,20 +22,20 @@ _TOKEN = re.compile(
     rf"""
     (?P<marker>^(?-x:{_MARKER}))
     | (?P<comments>(?:^(?!(?-x:{_MARKER}))\#.*\n)+)
-    | ^r?\"\"\"(?P<string>(?:[^"]|"(?!""(?!")))*+)\"\"\"[ ]*$
-    | \"\"\"(?s:.*?)\"\"\" | '''(?s:.*?)''' | "(?:\\.|[^"\\\n])*+"? | '(?:\\.|[^'\\\n])*+'? | \#.*
+    | ^r?\"\"\"(?P<string>(?>(?:[^"]|"(?!""(?!")))*))\"\"\"[ ]*$
+    | \"\"\"(?s:.*?)\"\"\" | '''(?s:.*?)''' | "(?>(?:\\.|[^"\\\n])*)"? | '(?>(?:\\.|[^'\\\n])*)'? | \#.*
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_BLOCK_GOES_ON = re.compile(r"(?:[ \t]*+\n|#.*+\n)*+(?:[ \t)\]}]|(?:else|elif|except|finally)\b)")
+_BLOCK_GOES_ON = re.compile(r"(?>(?:[ \t]*+\n|#.*+\n)*)(?:[ \t)\]}]|(?:else|elif|except|finally)\b)")
 # Exporters hide the code of a `%%time` cell: Jupyter in a string, and Colab in comments.
-_QUOTED = r"""(?:'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+")"""
+_QUOTED = r"""(?:'(?>(?:\\.|[^'\\\n])*)'|"(?>(?:\\.|[^"\\\n])*)")"""
 _WRAPPING = "|".join(WRAPPING_MAGICS)
 _MAGIC_IN_STRING = re.compile(
     rf"^get_ipython\(\)\.run_cell_magic\('(?:{_WRAPPING})', {_QUOTED}, ({_QUOTED})\)$", re.MULTILINE
 )
 _MAGIC_IN_COMMENTS = re.compile(
-    rf"^# Commented out IPython magic.*\n# %%(?:{_WRAPPING})\b.*\n((?:#.*\n)++)", re.MULTILINE
+    rf"^# Commented out IPython magic.*\n# %%(?:{_WRAPPING})\b.*\n((?>(?:#.*\n)+))", re.MULTILINE
 )
 _LOOK_AHEAD = 500
 _MAX_SCRIPT_BYTES = 2_000_000

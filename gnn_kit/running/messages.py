@@ -118,7 +118,7 @@ def receive_report(stream: IO[bytes], max_payload: int) -> tuple[Report, bytes]:
         fields = json.loads(_read(stream, header_size))
         text = printable(fields["text"][:_MAX_TEXT_LENGTH], keep="\n")
         report = Report(**fields | {"text": text, "cells": tuple(fields["cells"])})
-    except (TypeError, KeyError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise ValueError("A report is malformed.") from error
     whole = all(
         type(number) is int for number in (report.cell, report.statement, report.readings, *report.cells)

@@ -171,7 +171,7 @@ def _pick_rows(table: Tensor, index: Tensor) -> Tensor:
     if table.is_cuda and table.ndim == 2 and table.shape[1] < _NARROW:
         # torch's CUDA kernel spends a whole block of threads on each row, however short.
         return table.T.index_select(1, index).T.contiguous()
-    return table.index_select(0, index)
+    return table.index_select(0, index.long() if transforming() else index)  # An older `vmap` takes no int32.
 
 
 def _bag_sums(table: Tensor, picks: Tensor, offsets: Tensor, weights: Tensor | None) -> Tensor:

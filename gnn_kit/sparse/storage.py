@@ -62,6 +62,7 @@ class Storage:
             self._snapshot = dense._lazy_clone() if lazy else dense.clone()
 
 
-def _holders(tensor: Tensor) -> tuple[int, int]:
-    """How many references there are to `tensor` and to its memory, inside torch."""
-    return tensor._use_count(), torch._C._storage_Use_Count(tensor.untyped_storage()._cdata)  # type: ignore[attr-defined]
+def _holders(tensor: Tensor) -> object:
+    """How many references there are to `tensor` and to its memory. Where an old torch cannot say, no two are equal."""
+    use_count = getattr(torch._C, "_storage_Use_Count", lambda _: object())
+    return tensor._use_count(), use_count(tensor.untyped_storage()._cdata)

@@ -41,7 +41,7 @@ def test_auc_and_average_precision_agree_with_scikit_learn_ties_included(solved,
 def test_common_neighbors_agree_with_networkx(solved, seed, nodes):
     adj = random_graph(default_rng(seed), nodes)
     graph, pairs = nx.Graph(adj.numpy()), torch.combinations(torch.arange(nodes))
-    expected = [len(nx.common_neighbors(graph, i, j)) for i, j in pairs.tolist()]
+    expected = [len(set(nx.common_neighbors(graph, i, j))) for i, j in pairs.tolist()]
     assert solved.common_neighbors(adj, pairs.T).tolist() == expected
 
 

@@ -36,6 +36,9 @@ _ALLOWED_CALLS = """
     getpid gettid getppid getuid geteuid getgid getegid getrandom uname sysinfo exit exit_group
 """
 
+# landlockpy needs this constant, and conda's older builds of Python lack it.
+vars(os).setdefault("O_PATH", 0o10000000)
+
 
 class Confinement:
     """Built once, before any fork, so that entering it takes a few system calls."""

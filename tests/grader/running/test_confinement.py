@@ -21,6 +21,8 @@ def attempt(failures):
         imports = "import ctypes, fcntl, os, resource, socket, subprocess"
         failed = failures(double=f"{imports}\ndef double(x):\n    {line}\n    return x * 2")
         assert failed.keys() <= {"double"}
+        if failed.get("double", "").startswith("AttributeError: module"):
+            pytest.skip("This build of Python, such as conda's, has no such function to refuse.")
         return failed.get("double", "")
 
     return attempt

@@ -128,7 +128,7 @@ class Doubled(torch.autograd.Function):
         lambda a: a.retain_grad(),
         lambda a: a.register_hook(print),
         lambda a: torch.autograd.grad((a @ X).sum() + a.exp().sum(), a),
-        lambda a: (a @ X).sum().backward(inputs=[a]),
+        pytest.param(lambda a: (a @ X).sum().backward(inputs=[a]), id="backward_inputs"),
         lambda a: torch.autograd.grad(Doubled.apply(a).sum() + a.sum(), a.entries.values),
         lambda a: torch.func.vmap(lambda weight: SparseMatrix.from_edges(EDGES, 3, weight))(torch.ones(2, 4)),
         lambda a: torch.func.jacrev(lambda weight: SparseMatrix.from_edges(EDGES, 3, weight))(torch.ones(4)),

@@ -78,7 +78,7 @@ def read_tables(path: Path) -> Iterator[Table]:
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     # The csv module does not say where a cell stands, and rewrites the quoting of those around it.
-    pattern = re.compile(rf'( *"((?:[^"]|"")*+)" *|[^{separator}\r\n]*)([{separator}]|\r*\n|\r|\Z)')
+    pattern = re.compile(rf'( *"((?>(?:[^"]|"")*))" *|[^{separator}\r\n]*)([{separator}]|\r*\n|\r|\Z)')
     cells: list[Field] = []
     number = 0
     for match in pattern.finditer(text, len(text) - len(text.lstrip("\ufeff"))):
