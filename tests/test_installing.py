@@ -58,7 +58,7 @@ def test_a_system_without_the_pinned_wheels_gets_those_that_it_has(install):
 def test_a_system_without_torch_is_told_its_routes_before_anything_is_downloaded(install, capsys):
     with pytest.raises(SystemExit, match=r"(?s)No ready-made torch.*conda.*Colab"):
         install(failing="torch[=>]", system="darwin")
-    assert "3 of 3" not in capsys.readouterr().out
+    assert "3 of 4" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("python", PYTHONS)

@@ -34,17 +34,17 @@ def main(folder: str, package: str, torch: str) -> None:
         )
 
     def install(*arguments: str) -> bool:
-        # Building torch or SciPy from source would take an hour, and then fail. Python compiles what is imported.
+        # Building torch or SciPy from source would take an hour, and then fail.
         options = ["--only-binary=:all:", "--no-compile", "--disable-pip-version-check"]
         return run(f"{folder}/bin/python", "-m", "pip", "install", *options, *arguments)
 
-    say(f"1 of 3: making {folder}")
+    say(f"1 of 4: making {folder}")
     if not Path(folder, "bin", "pip").exists() and not run(sys.executable, "-m", "venv", folder):
         sys.exit(
             "Python could not make a virtual environment. On Debian or Ubuntu: sudo apt install python3-venv"
         )
 
-    say("2 of 3: installing torch")
+    say("2 of 4: installing torch")
     pinned_torch = re.findall(r"(?m)^torch==\S+", PINS.read_text())[0]
     # The usual index has only the CUDA build for Linux. Elsewhere its build is the small one.
     wants_cpu_index = torch == "cpu" and sys.platform == "linux"
@@ -57,11 +57,26 @@ def main(folder: str, package: str, torch: str) -> None:
         if not (install("--no-deps", pinned_torch) or install("--no-deps", LOWEST_TORCH)):
             give_up("torch")
 
-    say("3 of 3: installing JupyterLab and the course")
+    say("3 of 4: installing JupyterLab and the course")
     if not install("--constraint", str(PINS), "--editable", package):
         say("The tested versions do not exist for this system. Taking the newest that do.")
         if not install("--editable", package):
             give_up("set of packages")
+
+    # On all cores, where pip would use one. Confined code cannot store what it compiles.
+    say("4 of 4: compiling")
+    run(
+        f"{folder}/bin/python",
+        "-W",
+        "ignore",
+        "-m",
+        "compileall",
+        "-qq",
+        "-j0",
+        "-x",
+        "/tests/",
+        f"{folder}/lib",
+    )
 
 
 def run(*command: str) -> bool:

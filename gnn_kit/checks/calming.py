@@ -3,6 +3,7 @@
 It is also an IPython extension, which the kernels of `gnn-kit start` load before any cell has run.
 """
 
+import symtable
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,6 @@ from types import TracebackType
 from typing import Any
 
 from gnn_kit import checks
-from gnn_kit.cells import definition_pattern
 from gnn_kit.checks.notebook import CheckFailed, show
 from gnn_kit.checks.outline import CHECKS, OUTLINE_FILE
 
@@ -56,7 +56,14 @@ def for_want_of(exercises: list[str], error: Exception) -> Skipped:
     return Skipped(f"This cell needs {names} to pass first." + f" It stopped with {cause}" * (not is_missing))
 
 
-def defining_cell(name: str | None, cells: list[str]) -> str | None:
-    """The first of these cells that gives the name a value."""
-    pattern = definition_pattern([name or ""])
-    return next((cell for cell in cells if name and pattern.search(cell)), None)
+def defining_cells(name: str | None, cells: list[str]) -> list[str]:
+    """Those of the cells that give the name a value."""
+    return [cell for cell in cells if name and name in cell and name in _bound_in(cell)]
+
+
+def _bound_in(cell: str) -> set[str]:
+    try:
+        symbols = symtable.symtable(cell, "<cell>", "exec").get_symbols()
+    except (SyntaxError, ValueError):
+        return set()
+    return {symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from gnn_kit.cells import content_id
-from gnn_kit.checks.calming import RUN_ABOVE, calm_errors, defining_cell, for_want_of
+from gnn_kit.checks.calming import RUN_ABOVE, calm_errors, defining_cells, for_want_of
 from gnn_kit.checks.notebook import CheckFailed
 from gnn_kit.checks.origins import Origins
 from gnn_kit.checks.outline import LessonDataError
@@ -22,16 +22,17 @@ class Companion:
         # Running the set-up cell again must not forget where the answers came from.
         self.origins: Origins = getattr(shell, "gnn_origins", None) or Origins(shell)
         shell.gnn_origins = self.origins
+        self._wanted_by: dict[str, list[str]] = {}  # The exercises that each skipped cell waited for.
         calm_errors(shell, self._explain)
 
-    def cells_of(self, exercise: str) -> list[str]:
-        """The cells that make up an answer, without the other answers that it uses."""
-        names = self.session.answer_names
-        others = {
-            cell for id, name in names.items() if id != exercise for cell in self.origins.cells_of(name)[-1:]
-        }
-        cells = self.origins.cells_of(names[exercise])
-        return [cell for cell in cells[:-1] if cell not in others] + cells[-1:]
+    def cells_of(self, exercise: str, answer: object) -> list[str]:
+        """The cells that make up an answer, its own last, without the other answers that it uses."""
+        origins, names = self.origins, dict(self.session.answer_names)
+        name = names.pop(exercise)
+        # A check may be given something other than the exercise's own name.
+        own = origins.cell_of(name) if origins.names.get(name) is answer else origins.running
+        others = {own, *map(origins.cell_of, names.values())}
+        return [*(cell for cell in origins.helpers_of(own) if cell not in others), own] if own else []
 
     def has_moved_on(self, exercise: str) -> bool:
         """Whether the student has answered a later exercise."""
@@ -68,23 +69,25 @@ class Companion:
         )
         above = notebook.code[: notebook.code.index(running)] if running in notebook.code else []
         undefined = error.name if isinstance(error, NameError) else None
-        not_run = defining_cell(undefined, above)
+        not_run = [cell for cell in defining_cells(undefined, above) if cell not in self.origins.finished]
         # The student's own experiments keep their tracebacks.
         is_the_lessons = content_id(running) in notebook.cells
-        if is_the_lessons and (waiting := self._not_passed(f"{running}\n{not_run or ''}")):
+        inherited = [id for cell in not_run for id in self._wanted_by.get(cell, ())]
+        if is_the_lessons and (waiting := self._not_passed(running, inherited)):
+            self._wanted_by[running] = waiting
             return for_want_of(waiting, error)
-        if not_run and not_run not in self.origins.finished:
+        if not_run:
             return CheckFailed(f"`{undefined}` comes from a cell above that has not run. {RUN_ABOVE}")
         if isinstance(error, NotImplementedError) and not error.args:
             return CheckFailed("Stopped here: this cell needs an exercise that is not attempted yet.")
         return error
 
-    def _not_passed(self, source: str) -> list[str]:
+    def _not_passed(self, source: str, suspects: list[str]) -> list[str]:
         """The exercises whose answers the code uses, however indirectly, and which do not pass."""
-        used = self.origins.reached(source)
+        used = self.origins.reached(source) | {self.session.answer_names[id] for id in suspects}
         return [
             id
             for id, name in self.session.answer_names.items()
             if name in used
-            and self.session.verdict(id, self.origins.names[name]).status not in ("passed", "recorded")
+            and self.session.verdict(id, self.origins.names.get(name)).status not in ("passed", "recorded")
         ]

@@ -18,14 +18,15 @@ class Origins:
         shell.events.register("pre_run_cell", self._begin)
         shell.events.register("post_run_cell", self._end)
 
-    def cells_of(self, name: str) -> list[str]:
-        """The cells that define the functions and classes that a name's cell uses, and then that cell."""
+    def cell_of(self, name: str) -> str:
+        """Empty for a name that has no value, or had it before the lesson was opened."""
         self._note_changes()
-        if name not in self._cells:
-            return []
-        helpers = self.reached(self._cells[name], through=lambda other: _is_own_definition(self.names[other]))
-        cells = dict.fromkeys(cell for other, cell in self._cells.items() if other in helpers)
-        return [*(cell for cell in cells if cell != self._cells[name]), self._cells[name]]
+        return self._cells.get(name, "")
+
+    def helpers_of(self, source: str) -> list[str]:
+        """The cells that define the functions and classes that the code uses."""
+        helpers = self.reached(source, through=lambda name: _is_own_definition(self.names[name]))
+        return list(dict.fromkeys(cell for name, cell in self._cells.items() if name in helpers))
 
     def reached(self, source: str, through: Callable[[str], bool] = lambda name: True) -> set[str]:
         """The notebook's names that the code mentions, or that the cells which made those do."""

@@ -66,7 +66,7 @@ class Session:
         return f"<lesson {self.name}: check, hint, inputs, poll, restore, solution>"
 
     def check(self, exercise: str, answer: object) -> float | None:
-        """Check an answer and explain what is wrong. Run All stops here, unless it passes or the student has moved on."""
+        """Check an answer and explain what is wrong. A failure stops Run All, unless a later one is answered."""
         if _nbgrader_mode() == "autograde":
             # The hidden test below gives the score, and an error here would keep it from running.
             with contextlib.suppress(LessonDataError):
@@ -74,7 +74,7 @@ class Session:
             return 0.0
         verdict, companion = self.verdict(exercise, answer), self._companion
         passed = verdict.status in ("passed", "recorded")
-        cells = companion.cells_of(exercise) if passed and companion else ()
+        cells = companion.cells_of(exercise, answer) if passed and companion else ()
         record_progress(self.folder, self.name, exercise, verdict.status, cells)
         self._last_checked.pop(exercise, None)
         self._last_checked[exercise] = verdict.evidence.case if verdict.evidence else 0, answer

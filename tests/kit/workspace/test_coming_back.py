@@ -11,9 +11,10 @@ from click.testing import CliRunner
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-from gnn_kit.checks.outline import lesson_folders
+from gnn_kit.checks.outline import lesson_folders, read_outline
 from gnn_kit.checks.progress import record_progress
 from gnn_kit.cli import main
+from gnn_kit.locations import COURSE
 from gnn_kit.workspace.lesson_map import map_html
 from gnn_kit.workspace.standing import read_standings
 
@@ -43,9 +44,9 @@ def with_answers(answers, save=False):
     return notebook
 
 
-def run_all(notebook):
+def run_all(notebook, folder="06_gcn"):
     """What each cell showed, by its source, as far as Run All came."""
-    client = NotebookClient(notebook, skip_cells_with_tag="", resources={"metadata": {"path": "06_gcn"}})
+    client = NotebookClient(notebook, skip_cells_with_tag="", resources={"metadata": {"path": folder}})
     with suppress(CellExecutionError):
         client.execute()
     return {
@@ -104,6 +105,15 @@ def test_run_all_goes_past_skipped_exercises_and_the_cells_that_need_them(empty_
         "This cell needs `gcn_layer` to pass first. It stopped with FloatingPointError"
     )
     assert "\n" not in training
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lesson", lesson_folders(COURSE), ids=lambda folder: folder.name)
+def test_run_all_reaches_the_last_exercise_with_all_others_skipped(lesson):
+    last = list(read_outline(lesson).points)[-1]
+    record_progress(Path(lesson.name), lesson.name, last, "failed")
+    shown = run_all(nbformat.read(lesson / f"{lesson.name}.ipynb", 4), lesson.name)
+    assert f"Stopped at {last}:" in list(shown.values())[-1] and "Traceback" not in str(shown)
 
 
 @pytest.mark.slow
