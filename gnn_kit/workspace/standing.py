@@ -24,6 +24,7 @@ class Standing:
     outline: Outline
     states: dict[str, State]
     unwritten: list[str]
+    is_readable: bool
 
     @property
     def folder(self) -> Path:
@@ -54,6 +55,8 @@ class Standing:
 
     @property
     def tally(self) -> str:
+        if not self.is_readable:
+            return "its notebook is missing or damaged"
         states = list(self.states.values())
         parts = [
             f"{states.count('passed')} of {len(states)} passed",
@@ -88,7 +91,8 @@ def _standing(folder: Path) -> Standing:
 
     states = {id: state(id) for id in outline.points}
     is_begun = statuses or answered or saved.answered(outline.written)
-    return Standing(saved.path, outline, states, _unwritten(saved, outline) if is_begun else outline.written)
+    unwritten = _unwritten(saved, outline) if is_begun else outline.written
+    return Standing(saved.path, outline, states, unwritten, is_readable=bool(saved.code))
 
 
 def _unwritten(saved: Saved, outline: Outline) -> list[str]:

@@ -128,6 +128,11 @@ def test_a_new_course_has_nothing_begun():
     assert run("progress").endswith("in 01_graphs.\n")
 
 
+def test_a_damaged_notebook_is_named_as_the_cause():
+    NOTEBOOK.write_text(NOTEBOOK.read_text()[:-9])
+    assert tally() == "its notebook is missing or damaged"
+
+
 def test_a_lesson_is_done_only_with_its_written_answer(empty_classroom):
     answers = empty_classroom.simulator.references()
     with_answers(answers, save=True)
