@@ -82,6 +82,7 @@ def fit(
         disable=not progress,
         mininterval=0.25,
         bar_format=layout,
+        ncols=120,  # Left to itself, tqdm cuts off the score at 80 columns.
     )
     with bar, _Threads() as threads:
         for epoch in range(epochs):
