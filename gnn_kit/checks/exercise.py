@@ -30,6 +30,7 @@ class Case:
         sparse: The inputs to hand over as `SparseMatrix`, as the training cells do.
         max_elements: The largest tensor that the answer may make, where the exercise is about memory.
         salt: Picks a layer's parameters and seeds random draws.
+        max_operations: How many tensors the answer may make, where a loop over the nodes would be too slow.
     """
 
     label: str
@@ -39,6 +40,7 @@ class Case:
     sparse: tuple[str, ...] = ()
     max_elements: int | None = None
     salt: int = 0
+    max_operations: int | None = None
 
 
 Probe = Callable[[Any, Case], Mapping[str, Any]]

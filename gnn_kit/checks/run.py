@@ -7,15 +7,15 @@ import linecache
 import random
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
 from gnn_kit import SparseMatrix
+from gnn_kit.checks.budget import budget_of
 from gnn_kit.checks.exercise import Case, Exercise
 from gnn_kit.checks.outcome import Array, BadAnswerError, Outcome
 from gnn_kit.guard import OffLimitsError, forbidding
@@ -62,10 +62,7 @@ def _run_case(exercise: Exercise, answer: object, case: Case) -> Outcome:
     copies = {name: _copy(value) for name, value in case.inputs.items()}
     operands = {name: SparseMatrix.from_dense(copies[name]) for name in case.sparse}
     try:
-        with (
-            _ElementBudget(case.max_elements) if case.max_elements else contextlib.nullcontext(),
-            forbidding(exercise.off_limits),
-        ):
+        with budget_of(case), forbidding(exercise.off_limits):
             results = exercise.probe(answer, dataclasses.replace(case, inputs=copies | operands))
         outcome = Outcome({name: _to_array(name, value) for name, value in results.items()})
     except (BadAnswerError, OffLimitsError) as error:
@@ -123,24 +120,3 @@ def _students_line(error: BaseException) -> str:
     code, line = places[-1]
     text = linecache.getline(code.co_filename, line).strip()
     return f"\nIn {code.co_name}, line {line}" + (f": `{text:.200}`" if text else ".")
-
-
-class _ElementBudget(TorchFunctionMode):
-    """Refuses any tensor that stores more elements than the exercise allows."""
-
-    def __init__(self, limit: int) -> None:
-        super().__init__()
-        self.limit = limit
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        result = func(*args, **(kwargs or {}))
-        if type(result) is Tensor and result.layout == torch.strided:
-            stored = min(result.numel(), result.untyped_storage().nbytes() // result.element_size())
-            if stored > self.limit:
-                raise BadAnswerError(
-                    f"Your code makes a tensor of shape {list(result.shape)}, and the budget here is "
-                    f"{self.limit:,} numbers. Store values per node and per edge, not per pair of nodes."
-                )
-        return result
