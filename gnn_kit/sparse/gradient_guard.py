@@ -1,7 +1,7 @@
-"""Refuses a gradient that would be lost.
+"""Refuses a derivative that would be lost.
 
-To autograd, a `SparseMatrix` is an empty tensor: its operations pass gradients straight to its values. A
-custom `Function`, or `torch.as_tensor`, sends its gradient to the empty tensor instead.
+To autograd, a `SparseMatrix` is an empty tensor: its operations pass derivatives straight to its values. A
+custom `Function`, or `torch.as_tensor`, deals with the empty tensor instead.
 """
 
 from typing import Any, NoReturn
@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.autograd import Function, forward_ad
 
-from gnn_kit.sparse.modes import in_forward_mode, transforming
+from gnn_kit.sparse.modes import in_forward_mode, lasting, transforming
 
 
 def refuse_gradient() -> NoReturn:
     raise RuntimeError(
-        "A SparseMatrix cannot receive this gradient itself, so take the gradient of its edge weights, "
+        "A SparseMatrix cannot carry this derivative itself, so take the gradient of its edge weights, "
         "or compute with `matrix.to_dense()` in its place."
     )
 
@@ -31,6 +31,33 @@ def catch_stray_gradients(matrix: Tensor, values: Tensor) -> None:
     if values.requires_grad and not transforming():
         with torch.enable_grad(), torch._C.DisableTorchFunctionSubclass():
             _Trap.apply(forward_ad.unpack_dual(values).primal if in_forward_mode() else values, [matrix])
+
+
+def refuse_unseen_derivative(matrix: Tensor, values: Tensor) -> None:
+    """For code that autograd does not look into: refuse if `values` has a derivative that `matrix` hides."""
+    with torch._C.DisableTorchFunctionSubclass():
+        is_trapped = matrix.grad_fn is not None
+        if (values.requires_grad and not is_trapped) or _has_tangent(values):
+            refuse_gradient()
+
+
+def refuse_foreign_derivative(matrix: Tensor) -> None:
+    """Refuse if a `Function` has returned `matrix`, and so attached a derivative that its values lack."""
+    with torch._C.DisableTorchFunctionSubclass():
+        if not isinstance(matrix.grad_fn, _Trap._backward_cls | None) or _has_tangent(matrix):
+            raise RuntimeError(
+                "A SparseMatrix cannot be the result of an `autograd.Function` that has a derivative, "
+                "so use `matrix.to_dense()` in its `forward`."
+            )
+
+
+def _has_tangent(tensor: Tensor) -> bool:
+    if not in_forward_mode():
+        return False
+    # Undo what a `Function` and `__torch_dispatch__` turn off. Of a matrix, ask the empty tensor.
+    views = torch._C.DispatchKey.ADInplaceOrView
+    with lasting(), torch._C._SetExcludeDispatchKeyGuard(views, False), torch._C._DisableTorchDispatch():
+        return forward_ad.unpack_dual(tensor).tangent is not None
 
 
 class _Trap(Function):

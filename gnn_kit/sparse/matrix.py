@@ -6,12 +6,16 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from gnn_kit.guard import guarded
-from gnn_kit.sparse.gradient_guard import catch_stray_gradients, refuse_gradient, refuse_outside_transform
-from gnn_kit.sparse.modes import in_forward_mode, refuse_mapped, transforming
+from gnn_kit.sparse.gradient_guard import (
+    catch_stray_gradients,
+    refuse_foreign_derivative,
+    refuse_outside_transform,
+    refuse_unseen_derivative,
+)
+from gnn_kit.sparse.modes import in_custom_function, refuse_mapped, transforming
 from gnn_kit.sparse.storage import Storage
 from gnn_kit.sparse.terms import Entries, Term
 from gnn_kit.validation import check_edge_index, check_index, check_rows
@@ -27,6 +31,11 @@ RULES: dict[Callable[..., Any], Callable[..., Any]] = {}
 RESTRICTIONS: dict[Callable[..., Any], Callable[..., None]] = {}
 
 _DETACHING = {torch.detach, Tensor.detach, Tensor.data.__get__}  # type: ignore[attr-defined]
+
+# These give out memory that stays valid for as long as the matrix lives, with no tensor or array to show for it.
+_EXPOSING = {
+    getattr(Tensor, name, None) for name in ("data_ptr", "const_data_ptr", "untyped_storage", "storage")
+}
 
 # These read only the shape, strides, dtype and device, which the empty tensor underneath has.
 _DESCRIPTIVE = {
@@ -56,7 +65,7 @@ class SparseMatrix(Tensor):
     _detached = False
     _origin: "SparseMatrix | None" = None  # What this is a transpose of, and passes its gradient to.
     _form: Tensor | None = None  # The dense tensor that stands in for this view.
-    _has_tangent = False
+    _met_function = False  # Whether a custom `Function` made or read this, and so may have returned it.
     _tip_given = False
 
     @staticmethod
@@ -76,8 +85,7 @@ class SparseMatrix(Tensor):
         torch._C._set_throw_on_mutable_data_ptr(matrix)
         if isinstance(term, Entries) and term.values.requires_grad:
             catch_stray_gradients(matrix, term.values)
-        if in_forward_mode() and isinstance(term, Entries):
-            matrix._has_tangent = forward_ad.unpack_dual(term.values).tangent is not None
+        matrix._met_function = in_custom_function()
         return matrix
 
     def _like(self, term: Term) -> "SparseMatrix":
@@ -135,7 +143,22 @@ class SparseMatrix(Tensor):
     @property
     def edited(self) -> bool:
         """Whether something changed the dense form in place. From then on that form is the matrix."""
+        self._check_read()
         return self._storage.edited
+
+    def _check_read(self) -> None:
+        """Every route to the values comes by here, through `edited` or `_dense_for`."""
+        if in_custom_function():
+            self._met_function = True
+            self._refuse_unseen_derivative()
+        elif self._met_function:
+            refuse_foreign_derivative(self)
+
+    def _refuse_unseen_derivative(self) -> None:
+        if self._storage.edited:
+            refuse_unseen_derivative(self, self._make_form("edit"))
+        elif isinstance(self._term, Entries):
+            refuse_unseen_derivative(self, self._term.values)
 
     @property
     def term(self) -> Term:
@@ -181,6 +204,10 @@ class SparseMatrix(Tensor):
 
     def _dense_for(self, operation: str) -> Tensor:
         """The dense form. It is kept, so that repeated use is cheap and a write through any view of it counts."""
+        self._check_read()
+        return self._make_form(operation)
+
+    def _make_form(self, operation: str) -> Tensor:
         if self._form is not None:
             return self._form
         if self._storage.dense is None:
@@ -188,7 +215,7 @@ class SparseMatrix(Tensor):
         dense = self._storage.make_dense()
         flip = self._flipped
         if self._origin is not None:
-            dense, flip = self._origin._dense_for(operation), flip != self._origin._flipped
+            dense, flip = self._origin._make_form(operation), flip != self._origin._flipped
         with self._storage.keeping():
             if flip or self._origin is not None:
                 dense = dense.T if flip else dense.view_as(dense)
@@ -231,8 +258,7 @@ class SparseMatrix(Tensor):
         for matrix in (leaf for leaf in tree_leaves(args) if isinstance(leaf, SparseMatrix)):
             if matrix._storage.temporary:
                 refuse_outside_transform()
-            if matrix._has_tangent and in_forward_mode():
-                refuse_gradient()
+            matrix._refuse_unseen_derivative()
         return _on_dense(func, args, kwargs or {})
 
     def __hash__(self) -> int:
@@ -301,6 +327,8 @@ def _on_dense(func: Any, args: Any, kwargs: Any) -> Any:
     forms = {id(matrix): matrix._dense_for(name.strip("_")) for matrix in matrices}
     learned = {key: form.requires_grad for key, form in forms.items()}
     args, kwargs = tree_map_only(SparseMatrix, lambda matrix: forms[id(matrix)], (args, kwargs))
+    if func in _EXPOSING:
+        matrices[0]._storage.mark_exposed()
     result = func(*args, **kwargs)
     for matrix in matrices:
         form = forms[id(matrix)]

@@ -16,6 +16,11 @@ def in_forward_mode() -> bool:
     return forward_ad._current_level >= 0
 
 
+def in_custom_function() -> bool:
+    """Inside the `forward` of an `autograd.Function`. Only that and inference mode turn off forward mode."""
+    return not torch._C._is_fwd_grad_enabled() and not torch.is_inference_mode_enabled()
+
+
 def is_opaque(tensor: Tensor | None) -> bool:
     """Whether `tensor` may be a wrapper, of `torch.func` or of `jacobian(..., vectorize=True)`."""
     return transforming() or (tensor is not None and _functorch.is_legacy_batchedtensor(tensor))

@@ -55,6 +55,12 @@ class Storage:
     def mark_edited(self) -> None:
         self._snapshot = None
 
+    def mark_exposed(self) -> None:
+        """A raw pointer may write at any time, so compare at every use from now on."""
+        self._holders = None
+        if not self.temporary:
+            self.make_dense().data_ptr()  # Asking for the address gives the dense form memory of its own.
+
     def _watch(self, dense: Tensor) -> None:
         with lasting():
             dense = dense.detach()

@@ -68,7 +68,7 @@ def _history(read: Callable[[SparseMatrix], Any]) -> Callable[..., Any]:
     return lambda matrix: read(matrix) if matrix._storage.dense is None else NotImplemented
 
 
-RULES[Tensor.grad.__get__] = _history(lambda matrix: None)  # type: ignore[union-attr]
+RULES[Tensor.grad.__get__] = _history(lambda matrix: NotImplemented if matrix.retains_grad else None)  # type: ignore[union-attr]
 RULES[Tensor._version.__get__] = _history(lambda matrix: 0)  # type: ignore[attr-defined]
 RULES[Tensor.is_leaf.__get__] = _history(lambda matrix: not matrix.requires_grad)  # type: ignore[attr-defined]
 RULES[Tensor.grad_fn.__get__] = _history(  # type: ignore[union-attr]

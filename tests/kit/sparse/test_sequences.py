@@ -182,3 +182,37 @@ def test_torch_func_matches(seed, steps):
         )
 
     assert_close(transformed(sparse), transformed(dense))
+
+
+class Doubled(torch.autograd.Function):
+    forward = staticmethod(lambda ctx, a: 2 * a.to_dense())
+    backward = jvp = staticmethod(lambda ctx, derivative: 2 * derivative)
+
+
+@given(seed=seeds, steps=sequences(VIEWS | COPIES | READS | WRITES), forward=st.booleans())
+def test_a_custom_function_matches_or_refuses(seed, steps, forward):
+    edge_index, weight = random_graph(seed)
+
+    def derivatives(build):
+        with forward_ad.dual_level():
+            learned = (
+                forward_ad.make_dual(weight, weight.cos()) if forward else weight.clone().requires_grad_()
+            )
+            pool = [build(edge_index, learned), build(*random_graph(seed + 1))]
+            for _ in run(pool, steps):
+                pass
+            return [derivative(a, learned) for a in pool]
+
+    def derivative(a, learned):
+        try:
+            loss = Doubled.apply(a).sin().sum() + learned.sum()
+            if forward:
+                return forward_ad.unpack_dual(loss).tangent
+            return torch.autograd.grad(loss, learned, retain_graph=True)
+        except RuntimeError as error:
+            return error
+
+    for actual, expected in zip(derivatives(sparse), derivatives(dense), strict=True):
+        # A write may spoil what an earlier step saved for its backward pass.
+        if not isinstance(expected, RuntimeError) and "cannot carry this derivative" not in str(actual):
+            assert_close(actual, expected)
