@@ -1,10 +1,18 @@
-"""Adam through torch's functional form: the `torch.optim` classes take seconds to import a compiler."""
+"""Adam through torch's functional forms: the `torch.optim` classes take seconds to import a compiler."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
+
+
+class _State(NamedTuple):
+    parameter: Tensor
+    mean: Tensor
+    square: Tensor
+    steps: Tensor
 
 
 class Adam:
@@ -25,12 +33,12 @@ class Adam:
         if not chosen <= set(everything):
             raise ValueError("`decayed` holds something that is not a parameter of this model.")
         self.lr = lr
-        self._groups: dict[float, list[Tensor]] = {}
+        self._groups: dict[tuple[float, torch.device, torch.dtype], list[_State]] = {}
         for parameter in self.parameters:
-            self._groups.setdefault(weight_decay if parameter in chosen else 0.0, []).append(parameter)
-        self._means = {parameter: torch.zeros_like(parameter) for parameter in self.parameters}
-        self._squares = {parameter: torch.zeros_like(parameter) for parameter in self.parameters}
-        self._steps = {parameter: torch.zeros((), device=parameter.device) for parameter in self.parameters}
+            kind = weight_decay if parameter in chosen else 0.0, parameter.device, parameter.dtype
+            mean, square = torch.zeros_like(parameter), torch.zeros_like(parameter)
+            state = _State(parameter, mean, square, torch.zeros((), device=parameter.device))
+            self._groups.setdefault(kind, []).append(state)
 
     def zero_grad(self) -> None:
         for parameter in self.parameters:
@@ -38,17 +46,25 @@ class Adam:
 
     @torch.no_grad()
     def step(self) -> None:
-        for weight_decay, group in self._groups.items():
-            used = {parameter: parameter.grad for parameter in group if parameter.grad is not None}
-            adam(
-                list(used),
-                list(used.values()),
-                [self._means[parameter] for parameter in used],
-                [self._squares[parameter] for parameter in used],
+        for (weight_decay, _, _), group in self._groups.items():
+            used = [(grad, *state) for state in group if (grad := state.parameter.grad) is not None]
+            if not used:
+                continue
+            grads, parameters, means, squares, steps = map(list, zip(*used, strict=True))
+            # The fused kernel reads memory in order, whatever the strides. Calling it directly skips
+            # checks that take longer than a small model's whole update.
+            if all(tensor.is_contiguous() for tensor in parameters + grads):
+                update: Callable[..., None] = torch._fused_adam_
+                torch._foreach_add_(steps, steps[0].new_ones(()), alpha=1.0)
+            else:
+                update = adam
+            update(
+                parameters,
+                grads,
+                means,
+                squares,
                 [],
-                [self._steps[parameter] for parameter in used],
-                # The fused kernel reads memory in order, whatever the strides.
-                fused=all(tensor.is_contiguous() for pair in used.items() for tensor in pair),
+                steps,
                 amsgrad=False,
                 beta1=0.9,
                 beta2=0.999,
