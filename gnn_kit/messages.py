@@ -19,6 +19,7 @@ from gnn_kit.validation import check_edge_index, check_edge_shape, check_index, 
 
 Reduce = Literal["sum", "mean", "max", "min"]
 
+_REDUCTIONS = get_args(Reduce)
 _SAFE_EXPONENT = 60  # e^60 times any number of edges, and e^-60, are both well inside float32.
 
 
@@ -28,7 +29,7 @@ def gather(values: Tensor, index: Tensor) -> Tensor:
     check_tensor("values", values)
     values = as_dense(values, "gather")
     groups = _groups("index", index, len(values))
-    return spread(groups, _as_matrix(values)).view(len(index), *values.shape[1:])
+    return _shaped(spread(groups, _as_matrix(values)), len(index), *values.shape[1:])
 
 
 @guarded
@@ -49,7 +50,7 @@ def scatter(values: Tensor, index: Tensor, size: int, reduce: Reduce = "sum") ->
         result = rows.new_zeros(size, rows.shape[1], dtype=torch.long).index_add_(0, index, rows.long())
     if reduce == "mean":
         result = result / groups.counts.clamp(min=1)[:, None]
-    return result.view(size, *values.shape[1:])
+    return _shaped(result, size, *values.shape[1:])
 
 
 @guarded
@@ -61,7 +62,7 @@ def edge_softmax(scores: Tensor, dst: Tensor, num_nodes: int) -> Tensor:
     if not _exp_is_safe(rows.detach()):
         peaks = _extremes(rows.detach(), groups, "max").nan_to_num(neginf=0)
         rows = rows - groups.spread(peaks)
-    return group_softmax(groups, rows).view(scores.shape)
+    return _shaped(group_softmax(groups, rows), *scores.shape)
 
 
 @guarded
@@ -79,8 +80,9 @@ def propagate(
     """
     _check_reduce(reduce)
     check_tensor("x", x)
-    size = len(x) if size is None else size
-    pattern, memo = _pattern(edge_index, size, len(x))
+    senders = len(x)
+    size = senders if size is None else size
+    pattern, memo = _pattern(edge_index, size, senders)
     if isinstance(x, SparseMatrix) and weight is None and reduce in ("sum", "mean"):
         return _adjacency(pattern, memo, reduce, x.dtype) @ x
     x = _as_float(as_dense(x, "propagate"))
@@ -101,7 +103,7 @@ def propagate(
             result = product(joint, weight.flatten(), heads.flatten(0, 1))
         else:
             result = product(pattern, weight, heads)
-    return result.view(size, *x.shape[1:])
+    return _shaped(result, size, *x.shape[1:])
 
 
 @guarded
@@ -130,6 +132,8 @@ def with_self_loops(edge_index: Tensor, num_nodes: int) -> Tensor:
 @guarded
 def dropout(x: Tensor, p: float = 0.5, training: bool = True) -> Tensor:
     """As `F.dropout`, but faster on the CPU. A `SparseMatrix` stays sparse."""
+    if not training and 0 <= p <= 1:
+        return x
     if isinstance(x, SparseMatrix) or not (x.is_cpu and training and p) or transforming():
         return F.dropout(x, p, training)
     return x * keep_mask(x, p)
@@ -139,12 +143,12 @@ def _groups(name: str, index: Tensor, size: int, memo: Memo | None = None) -> Gr
     def build() -> Groups:
         if index.ndim != 1:
             raise ValueError(f"`{name}` must be 1-dimensional, but has shape {list(index.shape)}.")
-        check_index(name, index, size)
-        return Groups(index, size)
+        check_index(name, kept.index, size)
+        return Groups(kept.index, size)
 
     check_tensor(name, index)
-    size = int(size)
-    return (memo or memo_of(index)).get(("groups", size), build)
+    kept, size = memo or memo_of(index), int(size)
+    return kept.get(("groups", size), build)
 
 
 def _row_memos(edge_index: Tensor) -> list[Memo]:
@@ -216,13 +220,18 @@ def _as_matrix(tensor: Tensor) -> Tensor:
     return tensor if tensor.ndim == 2 else tensor.reshape(len(tensor), tensor.shape[1:].numel())
 
 
+def _shaped(tensor: Tensor, *shape: int) -> Tensor:
+    """As `view`, which costs a step of the backward pass even where it changes nothing."""
+    return tensor if tensor.shape == shape else tensor.view(shape)
+
+
 def _as_float(tensor: Tensor) -> Tensor:
     return tensor if tensor.is_floating_point() else tensor.float()
 
 
 def _check_reduce(reduce: str) -> None:
-    if reduce not in get_args(Reduce):
-        raise ValueError(f"`reduce` is one of {', '.join(get_args(Reduce))}, not {reduce!r}.")
+    if reduce not in _REDUCTIONS:
+        raise ValueError(f"`reduce` is one of {', '.join(_REDUCTIONS)}, not {reduce!r}.")
 
 
 def _check_edge_weight(weight: Tensor, x: Tensor, num_edges: int) -> None:

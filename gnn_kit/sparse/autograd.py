@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from gnn_kit.sparse.modes import in_forward_mode, is_opaque
+from gnn_kit.sparse.modes import in_forward_mode, is_opaque, is_recording
 from gnn_kit.sparse.pattern import Groups, Pattern
 
 
@@ -23,8 +23,7 @@ def product(pattern: Pattern, values: Tensor | None, dense: Tensor, constant: bo
     if is_opaque(dense) or is_opaque(values):
         messages = spread(pattern.columns, dense)
         return group_sum(pattern.rows, messages if values is None else messages * values.unsqueeze(-1))
-    learned = dense.requires_grad or (values is not None and values.requires_grad)
-    if (learned and torch.is_grad_enabled()) or in_forward_mode():
+    if is_recording(dense) or is_recording(values):
         return _Product.apply(pattern, values, dense, constant)
     return _multiply(pattern, values, dense, constant)
 
@@ -33,12 +32,14 @@ def group_sum(groups: Groups, values: Tensor) -> Tensor:
     """[items, width] to [groups, width]."""
     if is_opaque(values):
         return values.new_zeros(groups.size, *values.shape[1:]).index_add(0, groups.index.long(), values)
-    return _GroupSum.apply(groups, values)
+    return _GroupSum.apply(groups, values) if is_recording(values) else groups.sum(values)
 
 
 def spread(groups: Groups, values: Tensor) -> Tensor:
     """[groups, width] to [items, width]."""
-    return values.index_select(0, groups.index.long()) if is_opaque(values) else _Spread.apply(groups, values)
+    if is_opaque(values):
+        return values.index_select(0, groups.index.long())
+    return _Spread.apply(groups, values) if is_recording(values) else groups.spread(values)
 
 
 def group_softmax(groups: Groups, scores: Tensor) -> Tensor:
@@ -46,7 +47,7 @@ def group_softmax(groups: Groups, scores: Tensor) -> Tensor:
     if is_opaque(scores):
         weights = scores.exp()
         return weights / spread(groups, group_sum(groups, weights).clamp_min(torch.finfo(scores.dtype).tiny))
-    return _GroupSoftmax.apply(groups, scores)
+    return _GroupSoftmax.apply(groups, scores) if is_recording(scores) else _softmax(groups, scores)
 
 
 def _sample(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
@@ -59,6 +60,12 @@ def _multiply(pattern: Pattern, values: Tensor | None, dense: Tensor, constant: 
     if values is not None and values.ndim == 2:
         return pattern.multiply_heads(values, dense)
     return pattern.multiply(values, dense, constant=constant)
+
+
+def _softmax(groups: Groups, scores: Tensor) -> Tensor:
+    weights = scores.exp()
+    totals = groups.sum(weights).clamp_min_(torch.finfo(scores.dtype).tiny)
+    return weights.div_(groups.spread(totals))
 
 
 class _Product(Function):
@@ -145,9 +152,7 @@ class _Spread(Function):
 class _GroupSoftmax(Function):
     @staticmethod
     def forward(ctx: Any, groups: Groups, scores: Tensor) -> Tensor:
-        weights = scores.exp()
-        totals = groups.sum(weights).clamp_min_(torch.finfo(scores.dtype).tiny)
-        weights /= groups.spread(totals)
+        weights = _softmax(groups, scores)
         ctx.groups = groups
         ctx.save_for_backward(weights)
         if in_forward_mode():

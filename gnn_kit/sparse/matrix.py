@@ -95,7 +95,7 @@ class SparseMatrix(Tensor):
     def _view(self, *, flip: bool, detach: bool) -> "SparseMatrix":
         term = self._term.transposed() if flip else self._term
         if detach and isinstance(term, Entries) and term.tracked:
-            term = Entries(term.pattern, term.values.detach(), term.constant)
+            term = Entries(term.pattern, term.values.detach())
         shape = self.shape[::-1] if flip else self.shape
         view = SparseMatrix(term, self, shape, self._flipped != flip, self._storage)
         view._detached = detach

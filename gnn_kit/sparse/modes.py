@@ -26,6 +26,11 @@ def is_opaque(tensor: Tensor | None) -> bool:
     return transforming() or (tensor is not None and _functorch.is_legacy_batchedtensor(tensor))
 
 
+def is_recording(tensor: Tensor | None) -> bool:
+    """Whether autograd may record an operation on `tensor`. If not, a kernel can skip its `Function`."""
+    return (tensor is not None and tensor.requires_grad and torch.is_grad_enabled()) or in_forward_mode()
+
+
 def is_tracked(tensor: Tensor) -> bool:
     """Whether a derivative of any kind may pass through `tensor`."""
     if tensor.requires_grad or transforming():

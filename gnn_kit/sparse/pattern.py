@@ -9,11 +9,12 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
-from gnn_kit.sparse.modes import transforming
+from gnn_kit.sparse.modes import is_recording, transforming
 
 _SHORT = 2**16
 _LANES = 8  # The fused kernel is several times slower on a width that is not a multiple of this.
 _NARROW = 32
+_NUMBER_OF_SIZE = {4: torch.int32, 8: torch.int64, 16: torch.complex128}  # In bytes.
 _SAMPLE_CHUNK = 1 << 24  # Numbers gathered at a time, where torch has no fused kernel.
 
 # torch says once per process, on stderr, that its CSR layout is in beta. Let that happen here, unheard.
@@ -34,7 +35,8 @@ class Groups:
     """Items sorted into `size` groups by `index` [items], as edges are by their receiver."""
 
     def __init__(self, index: Tensor, size: int) -> None:
-        self.index = index.to(torch.int32 if max(size, len(index)) < 2**31 else torch.int64, copy=True)
+        """Nothing may change `index` afterwards."""
+        self.index = index.to(torch.int32 if max(size, len(index)) < 2**31 else torch.int64).contiguous()
         self.size = size
 
     @cached_property
@@ -171,13 +173,32 @@ def _pick_rows(table: Tensor, index: Tensor) -> Tensor:
     if table.is_cuda and table.ndim == 2 and table.shape[1] < _NARROW:
         # torch's CUDA kernel spends a whole block of threads on each row, however short.
         return table.T.index_select(1, index).T.contiguous()
-    return table.index_select(0, index.long() if transforming() else index)  # An older `vmap` takes no int32.
+    if transforming():
+        return table.index_select(0, index.long())  # An older `vmap` takes no int32.
+    # torch's CPU kernel for single numbers is twice as fast as that for short rows, but uses one thread.
+    if (number := _row_as_number(table)) and (len(index) < _SHORT or torch.get_num_threads() <= 2):
+        return table.view(number).view(-1).index_select(0, index).unsqueeze(1).view(table.dtype)
+    return table.index_select(0, index)
+
+
+def _row_as_number(table: Tensor) -> torch.dtype | None:
+    """A dtype of which one number holds a whole row, if `table` can be read so and passes on no derivative."""
+    if table.ndim != 2 or type(table) is not Tensor or not table.is_cpu:
+        return None
+    width = table.shape[1]
+    number = _NUMBER_OF_SIZE.get(width * table.element_size())
+    if not number or is_recording(table):
+        return None
+    is_aligned = not table.storage_offset() and not table.data_ptr() % number.itemsize
+    return number if is_aligned and table.stride() == (width, 1) else None
 
 
 def _bag_sums(table: Tensor, picks: Tensor, offsets: Tensor, weights: Tensor | None) -> Tensor:
     """Weighted sums of rows of `table`. This is a CSR product, and torch's fastest on the CPU."""
     if table.numel() == 0 or picks.numel() == 0:
         return table.new_zeros(len(offsets) - 1, table.shape[1])
-    # Given an input that requires a gradient, torch also prepares for a backward pass of its own.
-    weights = None if weights is None else weights.detach().contiguous()
-    return torch.embedding_bag(table.detach().contiguous(), picks, offsets, False, 0, False, weights, True)[0]
+    # Given an input that requires a gradient, `embedding_bag` would also prepare for a backward pass.
+    weights = None if weights is None else weights.contiguous()
+    return torch._embedding_bag_forward_only(
+        table.contiguous(), picks, offsets, False, 0, False, weights, True
+    )[0]

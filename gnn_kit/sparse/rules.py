@@ -152,5 +152,6 @@ def _dropout(matrix: SparseMatrix, /, p: float = 0.5, training: bool = True, inp
     if inplace or transforming():
         return NotImplemented
     entries = matrix._term.entries
-    kept = entries.values * keep_mask(entries.values, p)
-    return matrix._like(Entries(entries.pattern, kept, constant=False))
+    mask = keep_mask(entries.values, p)
+    kept = entries.values * mask if entries.tracked else mask.mul_(entries.values)
+    return matrix._like(Entries(entries.pattern, kept))

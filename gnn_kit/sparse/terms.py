@@ -23,7 +23,6 @@ class Entries:
 
     pattern: Pattern
     values: Tensor
-    constant: bool = True  # False for values that are used once, as after dropout.
     cost = 1  # How many sparse products `times` takes.
 
     @staticmethod
@@ -78,13 +77,13 @@ class Entries:
         return is_tracked(self.values)
 
     def times(self, dense: Tensor) -> Tensor:
-        return product(self.pattern, self.values, dense, self.constant and not self.values.requires_grad)
+        return product(self.pattern, self.values, dense, not self.values.requires_grad)
 
     def scaled(self, factor: float | Tensor) -> "Entries":
         return Entries(self.pattern, self.values * factor)
 
     def transposed(self) -> "Entries":
-        return Entries(self.pattern.transposed, self.values, self.constant)
+        return Entries(self.pattern.transposed, self.values)
 
     def to_dense(self) -> Tensor:
         return self.values.new_zeros(self.pattern.shape).index_put_(tuple(self.positions()), self.values)

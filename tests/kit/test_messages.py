@@ -224,3 +224,18 @@ def test_a_primitive_can_be_put_off_limits_without_those_built_on_it():
         assert gk.propagate(X, EDGES, torch.ones(3), "max").sum() == 6
         with pytest.raises(OffLimitsError):
             gk.scatter(X, EDGES[1], 3)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32, torch.float64])
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 8])
+@pytest.mark.parametrize("start", [0, 1])
+def test_short_rows_are_gathered_exactly_and_can_be_changed_in_place(dtype, width, start):
+    index = torch.tensor([2, 0, 2, 1])
+
+    def results(pick):
+        numbers = torch.arange(start + 3.0 * width, dtype=dtype).requires_grad_()
+        rows = numbers[start:].view(3, width)
+        picked = pick(rows, index).mul_(2)
+        return pick(rows.detach(), index), picked, torch.autograd.grad(picked.square().sum(), numbers)
+
+    torch.testing.assert_close(results(gk.gather), results(torch.Tensor.__getitem__), rtol=0, atol=0)

@@ -83,3 +83,17 @@ def test_an_edge_index_of_pygs_own_type_can_be_used_again():
     edge_index = EdgeIndex(path())
     for _ in range(2):
         assert gk.propagate(torch.ones(3, 1), edge_index).flatten().tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize("position", [0, -1])
+@pytest.mark.parametrize("strided", [False, True])
+def test_a_change_anywhere_in_a_long_index_is_noticed(position, strided):
+    index = torch.zeros(300_000, 2 if strided else 1, dtype=torch.long)[:, 0]
+    ones = torch.ones(len(index))
+    assert gk.scatter(ones, index, 2).tolist() == [300_000, 0]
+    assert memo_of(index) is memo_of(index)
+    index.numpy()[position] = 1
+    assert gk.scatter(ones, index, 2).tolist() == [299_999, 1]
+    index.numpy()[position] += 2**32  # The same number in 32 bits.
+    with pytest.raises(IndexError, match=str(2**32 + 1)):
+        gk.scatter(ones, index, 2)
