@@ -91,7 +91,7 @@ def build_course(
         folder = lesson_sources(course.private_lessons).get(name)
         if lesson is None or (folder and source_digest(folder) != lesson.source_digest):
             source = load_lesson(name, course.private_lessons)
-            newer = compile_lesson(source, reuse=name not in private)
+            newer = compile_lesson(source, reuse=name not in private, earlier=lesson)
             listed = [f"  {line}" for line in changes(lesson, newer)] if lesson else []
             is_edited = (
                 lesson and name in private and (lesson.source_digest or any(authored_changes(lesson, newer)))

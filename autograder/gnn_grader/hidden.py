@@ -11,7 +11,9 @@ from gnn_grader.course import Course
 from gnn_grader.model.lesson import Lesson
 from gnn_grader.versions import released_versions
 from gnn_kit.cells import CHECK_PREFIX
-from gnn_kit.checks import run_cases
+from gnn_kit.checks import check_answer
+from gnn_kit.checks.listing_html import listing_html
+from gnn_kit.checks.notebook import show
 from gnn_kit.checks.run import standard_conditions
 from gnn_kit.checks.session import STARTING_FOLDERS
 
@@ -20,9 +22,10 @@ def score_in_kernel(name: str, id: str, answer: object) -> float:
     """The plain float that a test cell must end in."""
     folder = STARTING_FOLDERS.get(name, Path.cwd())
     lesson = _open(name, folder)
-    rubric = lesson.rubrics[id]
-    verdict = rubric.judge(run_cases(rubric.exercise, answer, rubric.cases))
+    verdict = check_answer(lesson.rubrics[id], answer)
     print(verdict)
+    if verdict.evidence and verdict.evidence.listing:
+        show("", {"text/html": listing_html(verdict.evidence.listing)})
     return float(
         verdict.fraction
         * _points(folder / f"{name}.ipynb").get(CHECK_PREFIX + id, lesson.questions[id].points)

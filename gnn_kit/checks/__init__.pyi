@@ -16,9 +16,10 @@ from .probes import load_parameters as load_parameters
 from .probes import read_value as read_value
 from .probes import track as track
 from .probes import with_gradients as with_gradients
-from .rubric import KnownMistake as KnownMistake
 from .rubric import Rubric as Rubric
+from .run import cost_warning as cost_warning
 from .run import run_cases as run_cases
 from .session import open_lesson as open_lesson
+from .tracing import check_answer as check_answer
 from .verdict import Evidence as Evidence
 from .verdict import Verdict as Verdict

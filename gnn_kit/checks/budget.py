@@ -11,6 +11,8 @@ from torch.overrides import TorchFunctionMode
 from gnn_kit.checks.exercise import Case
 from gnn_kit.checks.outcome import BadAnswerError
 
+OVER_BUDGET = "the budget here is"
+
 
 def budget_of(case: Case) -> contextlib.AbstractContextManager[object]:
     return _Budget(case) if case.max_elements or case.max_operations else contextlib.nullcontext()
@@ -36,14 +38,14 @@ class _Budget(TorchFunctionMode):
         self.operations += 1
         if self.case.max_operations and self.operations > self.case.max_operations:
             raise BadAnswerError(
-                f"Your code takes more than {self.case.max_operations:,} tensor operations here, so training "
-                "would be very slow. Work on all the rows at once, and not in a Python loop over them."
+                f"Your code takes too many tensor operations: {OVER_BUDGET} {self.case.max_operations:,}. "
+                "Work on all the rows at once, and not in a Python loop over them."
             )
 
     def _weigh(self, tensor: Tensor) -> None:
         stored = min(tensor.numel(), tensor.untyped_storage().nbytes() // tensor.element_size())
         if self.case.max_elements and stored > self.case.max_elements:
             raise BadAnswerError(
-                f"Your code makes a tensor of shape {list(tensor.shape)}, and the budget here is "
+                f"Your code makes a tensor of shape {list(tensor.shape)}, and {OVER_BUDGET} "
                 f"{self.case.max_elements:,} numbers. Store values per node and per edge, not per pair of nodes."
             )

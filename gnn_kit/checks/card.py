@@ -7,6 +7,8 @@ from html import escape
 import numpy as np
 
 from gnn_kit import display
+from gnn_kit.checks.formulas import formula_html
+from gnn_kit.checks.listing_html import listing_html
 from gnn_kit.checks.outcome import Array
 from gnn_kit.checks.verdict import SYMBOLS, Evidence, Status, Verdict
 from gnn_kit.display.palette import BLUE, GREEN, GREY, ORANGE, RED
@@ -26,10 +28,10 @@ _FAINT = "opacity:.7;font-weight:400;"
 
 def verdict_html(verdict: Verdict, hints: Sequence[str] = ()) -> str:
     """The message, the failed case drawn, and the hints, each folded inside the one before."""
-    headline, *lines = verdict.message.split("\n")
+    headline, *lines = (_inline(line, line in verdict.typeset) for line in verdict.message.split("\n"))
     mark = f'<span style="color:{_COLOURS[verdict.status]}">{SYMBOLS[verdict.status]}</span>'
-    parts = [f'<div style="font-weight:600">{mark} {escape(verdict.exercise)}: {_inline(headline)}</div>']
-    parts += [f"<div>{_inline(line)}</div>" for line in lines]
+    parts = [f'<div style="font-weight:600">{mark} {escape(verdict.exercise)}: {headline}</div>']
+    parts += [f"<div>{line}</div>" for line in lines]
     if verdict.evidence:
         parts.append(_evidence(verdict.evidence))
     folded = ""
@@ -51,8 +53,17 @@ def _card(body: str, colour: str, classes: str) -> str:
     return f'<div class="{classes} tex2jax_ignore mathjax_ignore" role="status" style="{style}">{body}</div>'
 
 
-def _inline(text: str) -> str:
-    return re.sub(r"`([^`]+)`", r'<code style="background:#8882;color:inherit">\1</code>', escape(text))
+def _inline(text: str, has_formulas: bool = True) -> str:
+    # A dollar sign that touches a digit from outside is money, as in "$5 and $6".
+    parts = re.split(r"(`[^`]+`|(?<!\d)\$[^$]+\$(?!\d))" if has_formulas else r"(`[^`]+`)", text)
+    parts[::2] = map(escape, parts[::2])
+    parts[1::2] = (
+        f'<code style="background:#8882;color:inherit">{escape(part[1:-1])}</code>'
+        if part[0] == "`"
+        else formula_html(part[1:-1])
+        for part in parts[1::2]
+    )
+    return "".join(parts)
 
 
 def _fold(title: str, body: str) -> str:
@@ -64,7 +75,12 @@ def _evidence(evidence: Evidence) -> str:
     if evidence.graph is not None and len(evidence.graph) <= MAX_DRAWN_NODES:
         weighted = not np.isin(evidence.graph, (0, 1)).all()
         panels.append(display.GraphPanel(evidence.graph, "The graph", edge_labels=weighted, width=220).html())
-    if evidence.expected is not None and evidence.actual is not None:
+    # The message has said all there is to say about two single numbers.
+    if (
+        evidence.expected is not None
+        and evidence.actual is not None
+        and evidence.expected.ndim + evidence.actual.ndim
+    ):
         wrong = evidence.wrong
         corner = tuple(np.argwhere(wrong)[0]) if wrong is not None and wrong.any() else ()
         panels.append(_table(f"Expected {evidence.name}", evidence.expected, wrong, corner, BLUE))
@@ -75,16 +91,17 @@ def _evidence(evidence: Evidence) -> str:
     inputs = "\n".join(
         f"{name} =" + (f"\n{text}" if "\n" in text else f" {text}") for name, text in evidence.inputs.items()
     )
-    return f'<div style="display:flex;flex-wrap:wrap;gap:8px 28px;margin:8px 0">{row}</div>' * bool(
-        panels
-    ) + _fold("The inputs", f'<pre style="margin:4px 0;background:none">{escape(inputs)}</pre>') * bool(
-        inputs
-    )
+    parts = [f'<div style="display:flex;flex-wrap:wrap;gap:8px 28px;margin:8px 0">{row}</div>'] * bool(panels)
+    if inputs:
+        parts.append(_fold("The inputs", f'<pre style="margin:4px 0;background:none">{escape(inputs)}</pre>'))
+    if evidence.listing:
+        parts.append(_fold("Your code, line by line", listing_html(evidence.listing)))
+    return "".join(parts)
 
 
 def _table(title: str, array: Array, wrong: Array | None, corner: tuple[int, ...], colour: str) -> str:
     """The part of an array around its first wrong entry, at `corner`, with the wrong entries marked."""
-    title = f'{escape(title)} <span style="{_FAINT}">{list(array.shape)}</span>'
+    title = f'{escape(title)} <span style="{_FAINT}">{list(array.shape) or "one number"}</span>'
     marked = np.zeros(array.shape, bool) if wrong is None else wrong
     corner = corner or (0,) * array.ndim
     if array.ndim > 2 and array.size:

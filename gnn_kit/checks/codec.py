@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from gnn_kit.checks.exercise import Case
+from gnn_kit.checks.listing import Line, Listing, Value
 from gnn_kit.checks.outcome import Outcome
 from gnn_kit.checks.verdict import Evidence, Verdict
 from gnn_kit.text import printable
 
 MAX_ERROR_LENGTH = 2000
+_MALFORMED = (TypeError, KeyError, AttributeError, OverflowError, RecursionError)
 _DTYPES = frozenset({"|b1", "|i1", "|u1", *(f"<{kind}{size}" for kind in "iuf" for size in (2, 4, 8))})
 
 
@@ -90,7 +92,7 @@ def load_outcomes(data: bytes) -> list[Outcome]:
     """Read what a student's process sent. Anything malformed is a ValueError."""
     try:
         return [outcome_from(item) for item in loads(data, tensors=False)]
-    except (TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+    except _MALFORMED as error:
         raise ValueError(f"Malformed outcomes: {type(error).__name__}") from error
 
 
@@ -100,4 +102,46 @@ def dump_verdict(verdict: Verdict) -> bytes:
 
 def load_verdict(data: bytes) -> Verdict:
     item = loads(data)
-    return Verdict(**item | {"evidence": item["evidence"] and Evidence(**item["evidence"])})
+    # Release 0.1.0 stored one name.
+    mistakes = tuple(item.get("mistakes") or filter(None, [item.pop("mistake", None)]))
+    if evidence := item["evidence"]:
+        evidence = Evidence(
+            **evidence | {"listing": evidence.get("listing") and _listing_from(evidence["listing"])}
+        )
+    return Verdict(
+        **item | {"mistakes": mistakes, "evidence": evidence, "typeset": tuple(item.get("typeset", ()))}
+    )
+
+
+def load_listing(data: bytes) -> Listing:
+    """Read what a student's process sent. Anything malformed is a ValueError."""
+    try:
+        return _listing_from(json.loads(data))
+    except _MALFORMED as error:
+        raise ValueError(f"Malformed listing: {type(error).__name__}") from error
+
+
+def _listing_from(item: dict[str, Any]) -> Listing:
+    def values(items: list[dict[str, Any]]) -> tuple[Value, ...]:
+        return tuple(
+            Value(
+                *(_legible(each[key]) for key in ("name", "form", "text")),
+                None if each["fingerprint"] is None else float(each["fingerprint"]),
+                each["ticked"] is True,
+            )
+            for each in items
+        )
+
+    lines = tuple(
+        Line(
+            int(line["number"]),
+            _legible(line["text"].expandtabs(4)),
+            int(line["runs"]),
+            tuple(map(values, line["passes"])),
+            int(line["first_pass"]),
+            line["stopped"] is True,
+        )
+        for line in item["lines"]
+    )
+    unread = tuple(map(_legible, item["unread"]))
+    return Listing(lines, values(item["operands"]), unread, item["makes_layers"] is True)

@@ -20,7 +20,7 @@ def measured(exercise: Exercise, case: Case, outcome: Outcome) -> Outcome:
         shapes = ", ".join(f"{name} {list(array.shape)}" for name, array in outcome.arrays.items())
         error = f"The result does not have the shape, type or range that the exercise states: {shapes:.200}."
         return Outcome(state="error", error=error, changed=outcome.changed)
-    return Outcome({name: np.asarray(value) for name, value in arrays.items()}, changed=outcome.changed)
+    return replace(outcome, arrays={name: np.asarray(value) for name, value in arrays.items()})
 
 
 def wrong_entries(expected: Array, actual: Array, tolerance: float) -> Array:
@@ -59,3 +59,18 @@ def values_of(outcome: Outcome) -> Outcome:
 
 def is_gradient(name: str) -> bool:
     return name.startswith(GRADIENT_PREFIX)
+
+
+def same(expected: Outcome, actual: Outcome, tolerance: float) -> bool:
+    return (
+        expected.state == actual.state == "ran"
+        and expected.changed == actual.changed
+        and first_difference(expected, actual, tolerance) is None
+    )
+
+
+def same_values(expected: Outcome, actual: Outcome, tolerance: float) -> bool:
+    return (
+        expected.state == actual.state == "ran"
+        and first_difference(values_of(expected), actual, tolerance) is None
+    )

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gnn_kit.checks.advice import advice_on
 from gnn_kit.checks.compare import first_difference, is_gradient, wrong_entries
 from gnn_kit.checks.exercise import Case
+from gnn_kit.checks.general import CUTS
 from gnn_kit.checks.outcome import Array, Outcome
 from gnn_kit.checks.verdict import Evidence
 
@@ -25,26 +25,33 @@ class Finding:
 def describe(expected: Outcome, actual: Outcome, tolerance: float) -> Finding:
     """The most useful thing to say about how `actual` falls short of `expected`."""
     name = first_difference(expected, actual, tolerance) if actual.state == "ran" else None
-    if actual.changed:
-        arguments = " and ".join(f"`{argument:.40}`" for argument in actual.changed[:5])
-        return Finding(
-            f"Your code changed its argument {arguments}, so the caller's copy is no longer what it was.",
-            "Look for `+=`, an assignment to an index, or a method whose name ends in an underscore.",
-            "changed_argument",
-            name or "",
-        )
     if actual.state == "not_attempted":
         return Finding("This case reaches a `raise NotImplementedError()` that is still in the code.")
     if name is None:
-        return Finding(actual.error, advice_on(actual.error))
+        return Finding(actual.error)
     if name not in actual.arrays:
+        if is_gradient(name) and actual.error:
+            return Finding(f"The values are right, but the backward pass fails: {actual.error}")
         return Finding(f"There is no {name}. Keep the parameters that the skeleton gives you.")
+    if _is_condition(name, expected.arrays[name]):
+        conditions = [(each, want) for each, want in expected.arrays.items() if _is_condition(each, want)]
+        broken = [
+            (each, want)
+            for each, want in conditions
+            if not np.array_equal(actual.arrays.get(each, want), want)
+        ]
+        return Finding(
+            "\n".join(f"This should {'' if want else 'not '}hold: {each}." for each, want in broken[:3]),
+            mistake="broken_rule",
+        )
     return _describe_array(name, expected.arrays[name], actual.arrays[name], tolerance)
 
 
+def _is_condition(name: str, array: Array) -> bool:
+    return array.dtype == bool and array.ndim == 0 and name != "result"
+
+
 def _describe_array(name: str, want: Array, got: Array, tolerance: float) -> Finding:
-    if want.dtype == bool and want.ndim == 0 and name != "result":
-        return Finding(f"This should {'' if want else 'not '}hold: {name}.")
     if want.shape != got.shape:
         should = f"have shape {list(want.shape)}" if want.ndim else "be one number"
         does = f"has shape {list(got.shape)}" if got.ndim else "is one number"
@@ -65,10 +72,9 @@ def _describe_array(name: str, want: Array, got: Array, tolerance: float) -> Fin
             clue = "A NaN or an infinity that is replaced afterwards still spoils the backward pass."
         return Finding(fact, clue, "nan", name)
     if is_gradient(name):
-        cause = "`.detach()`, `.data`, `.item()`, NumPy and `torch.tensor(...)` all cut the gradient."
         if got.any():
-            return Finding(fact, f"Part of the computation may be hidden from autograd: {cause}", None, name)
-        return Finding(fact, f"None arrives, so training could not work: {cause}", "cut_gradient", name)
+            return Finding(fact, f"Part of the computation may be hidden from autograd. {CUTS}", None, name)
+        return Finding(fact, f"None arrives, so training could not work. {CUTS}", "cut_gradient", name)
     return Finding(fact, _pattern(want.astype(float), got.astype(float), wrong, tolerance), None, name)
 
 

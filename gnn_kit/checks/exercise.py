@@ -62,6 +62,8 @@ class Exercise:
         off_limits: The `@guarded` helpers that would do the exercise for the student.
         secret: The expected output is the answer itself, so the graded edition does not store it.
         tolerance: Relative. A tenth of it is allowed as an absolute error.
+        at_scale: Makes a large case with limits on cost that the task does not state. In the notebook, a right
+            answer that breaks them is told that training will be slow. It costs no marks.
     """
 
     id: str
@@ -73,10 +75,15 @@ class Exercise:
     off_limits: tuple[Callable[..., Any], ...] = ()
     secret: bool = False
     tolerance: float = 1e-3
+    at_scale: Callable[[Generator], Case] | None = None
 
     @property
     def answer_name(self) -> str:
         return self.answer or self.id
+
+    @property
+    def has_hidden_cases(self) -> bool:
+        return not self.secret
 
 
 class Poll(Exercise):

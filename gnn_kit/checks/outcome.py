@@ -17,8 +17,15 @@ class BadAnswerError(Exception):
 
 
 @dataclass(frozen=True)
+class NoGradient:
+    """What a probe returns for a gradient where the backward pass fails, so that the values are still judged."""
+
+    error: str
+
+
+@dataclass(frozen=True)
 class Outcome:
-    """Named arrays if the answer ran, else the reason why it did not."""
+    """Named arrays if the answer ran, and the reason why it, or its backward pass, did not."""
 
     arrays: Arrays = field(default_factory=dict)
     state: Literal["ran", "not_attempted", "error"] = "ran"

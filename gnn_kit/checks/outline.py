@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-FORMAT = 1
+FORMAT = 2
 CHECKS = "checks"
 OUTLINE_FILE = "lesson.json"
 EXERCISES_FILE = "exercises.py"

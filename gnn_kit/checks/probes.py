@@ -1,6 +1,7 @@
 """Ways to run an answer on a case and collect its outputs and gradients."""
 
 import functools
+import inspect
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from gnn_kit.checks.exercise import Case, Probe
-from gnn_kit.checks.outcome import GRADIENT_PREFIX, BadAnswerError
+from gnn_kit.checks.outcome import GRADIENT_PREFIX, BadAnswerError, NoGradient
 
 # NumPy has frozen RandomState's stream, so stored outputs hold under every later version.
 _STREAM = np.random.RandomState()
@@ -28,7 +29,7 @@ def call_function(*, grad: Sequence[str] = (), outputs: Sequence[str] = ("result
         if not callable(answer):
             raise BadAnswerError(f"The answer should be a function, and is of type {type(answer).__name__}.")
         sources = track(case, grad)
-        return with_gradients(_name_results(answer(*case.inputs.values()), outputs), sources)
+        return with_gradients(name_results(answer(*case.inputs.values()), outputs), sources)
 
     return probe
 
@@ -47,12 +48,32 @@ def call_layer(
     def probe(answer: Any, case: Case) -> dict[str, Any]:
         if not (isinstance(answer, type) and issubclass(answer, nn.Module)):
             raise BadAnswerError("The answer should be a class that extends the lesson's skeleton.")
-        layer = answer(**{name: value for name, value in case.inputs.items() if name not in forward}).eval()
+        layer = construct(answer, {name: value for name, value in case.inputs.items() if name not in forward})
         sources = track(case, grad) | load_parameters(layer, case)
         returned = layer(*(case.inputs[name] for name in forward))
-        return with_gradients(_name_results(returned, outputs), sources)
+        return with_gradients(name_results(returned, outputs), sources)
 
     return probe
+
+
+def construct(layer: type[nn.Module], arguments: Mapping[str, Any]) -> nn.Module:
+    """The layer in evaluation mode. An argument that its `__init__` calls otherwise is matched by its place."""
+    own = _argument_names(layer)
+    if arguments.keys() <= set(own):
+        return layer(**arguments).eval()
+    # The skeleton has the order of the arguments. Without one, the case has.
+    lists = (names for base in layer.__mro__ if arguments.keys() <= set(names := _argument_names(base)))
+    order = next(lists, list(arguments))
+    renamed = {
+        name: other for name, other in zip(order, own, strict=False) if name not in own and other not in order
+    }
+    return layer(**{renamed.get(name, name): value for name, value in arguments.items()}).eval()
+
+
+@functools.lru_cache(maxsize=64)
+def _argument_names(layer: Any) -> list[str]:
+    parameters = list(inspect.signature(layer.__init__).parameters.values())[1:]
+    return [item.name for item in parameters if item.kind in (item.POSITIONAL_OR_KEYWORD, item.KEYWORD_ONLY)]
 
 
 def read_value(answer: Any, case: Case) -> dict[str, Any]:
@@ -78,28 +99,27 @@ def load_parameters(layer: nn.Module, case: Case) -> dict[str, Tensor]:
     parameters: dict[str, Tensor] = dict(layer.named_parameters())
     with torch.no_grad():
         for name, parameter in parameters.items():
-            parameter.copy_(_fixed_values(f"{case.salt} {name}", parameter.shape))
+            parameter.copy_(fixed_values(f"{case.salt} {name}", parameter.shape))
     return parameters
 
 
 def with_gradients(results: Mapping[str, Any], sources: Mapping[str, Tensor]) -> dict[str, Any]:
     """Add to `results` the gradient of a fixed weighted sum of them, for each source: zeros if it is cut."""
     terms = [
-        (value * _fixed_values(name, value.shape)).sum()
+        (value * fixed_values(name, value.shape)).sum()
         for name, value in results.items()
         if isinstance(value, Tensor) and value.requires_grad
     ]
-    gradients: Sequence[Tensor] = [torch.zeros_like(source) for source in sources.values()]
+    gradients: Sequence[Tensor | NoGradient] = [torch.zeros_like(source) for source in sources.values()]
     if terms and sources:
         try:
             gradients = torch.autograd.grad(terms, list(sources.values()), materialize_grads=True)
         except RuntimeError as error:
-            cause = str(error).split(" Hint:")[0]
-            raise BadAnswerError(f"The forward pass runs, but the backward pass fails: {cause}") from error
+            gradients = [NoGradient(f"{str(error).split(' Hint:')[0]:.500}")] * len(sources)
     return {**results, **{GRADIENT_PREFIX + name: g for name, g in zip(sources, gradients, strict=True)}}
 
 
-def _name_results(returned: Any, outputs: Sequence[str]) -> dict[str, Any]:
+def name_results(returned: Any, outputs: Sequence[str]) -> dict[str, Any]:
     if returned is None:
         raise BadAnswerError("Your code returned None. Is a `return` missing?")
     if len(outputs) == 1:
@@ -110,7 +130,7 @@ def _name_results(returned: Any, outputs: Sequence[str]) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _fixed_values(key: str, shape: tuple[int, ...]) -> Tensor:
+def fixed_values(key: str, shape: tuple[int, ...]) -> Tensor:
     """Signed values with magnitudes from 0.2 to 1, the same for the same key."""
     _STREAM.seed(zlib.crc32(key.encode()))
     values = _STREAM.uniform(0.2, 1.0, shape) * (2 * _STREAM.randint(2, size=shape) - 1)

@@ -1,33 +1,17 @@
-"""Judges an answer's outcomes against those of the reference and of the known mistakes."""
+"""Judges an answer's outcomes against those of the reference."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gnn_kit.checks.compare import first_difference, measured, values_of
-from gnn_kit.checks.describe import describe, gather_evidence
+from gnn_kit.checks.compare import measured, same
 from gnn_kit.checks.exercise import Case, Exercise, Poll
-from gnn_kit.checks.outcome import Outcome
-from gnn_kit.checks.verdict import Verdict
-
-EDGE_CASE_CREDIT = 0.5
-
-
-@dataclass(frozen=True)
-class KnownMistake:
-    """What one way of making a mistake returns.
-
-    Attributes:
-        description: Completes "Your result is what one gets by ...".
-        question: Leads toward the fix without giving it.
-        outcomes: One for each visible case. Those come first among a rubric's cases.
-    """
-
-    name: str
-    description: str
-    question: str
-    outcomes: tuple[Outcome, ...]
+from gnn_kit.checks.explanation import Explanation
+from gnn_kit.checks.listing import Listing
+from gnn_kit.checks.mistakes import MistakeTable
+from gnn_kit.checks.outcome import Array, Outcome
+from gnn_kit.checks.verdict import EDGE_CASE_CREDIT, Verdict
 
 
 @dataclass(frozen=True)
@@ -37,16 +21,28 @@ class Rubric:
     Attributes:
         expected: The reference's measured outcome on each case. Empty where the edition withholds it.
         explanations: For a poll, why each choice is right or wrong.
+        steps: For each case, the fingerprints of the values that the reference went through.
     """
 
     exercise: Exercise
     cases: tuple[Case, ...]
     expected: tuple[Outcome, ...]
-    mistakes: tuple[KnownMistake, ...] = ()
+    mistakes: MistakeTable = field(default_factory=MistakeTable)
     explanations: Mapping[str, str] = field(default_factory=dict)
+    steps: tuple[Array, ...] = ()
 
-    def judge(self, outcomes: Sequence[Outcome]) -> Verdict:
-        """The verdict on an answer that had these outcomes, one for each case."""
+    def followed_by(self, more: "Rubric") -> "Rubric":
+        """With more cases after its own."""
+        steps = self.steps + more.steps if self.steps else ()
+        return replace(
+            self, cases=self.cases + more.cases, expected=self.expected + more.expected, steps=steps
+        )
+
+    def judge(self, outcomes: Sequence[Outcome], listing: Listing | None = None) -> Verdict:
+        """The verdict on an answer that had these outcomes, one for each case.
+
+        `listing` is of the case that the verdict without it shows. It adds to the words, and never to the mark.
+        """
         id = self.exercise.id
         if len(outcomes) != len(self.cases):
             return Verdict(id, "failed", 0.0, "did not give a result for every case.")
@@ -67,7 +63,7 @@ class Rubric:
         if not failed:
             return Verdict(id, "passed", 1.0, "passed.")
         with np.errstate(all="ignore"):
-            return self._explain(actual, failed)
+            return Explanation(self, actual, failed).verdict(listing or Listing())
 
     def credit(self, outcomes: Iterable[Outcome]) -> tuple[float, int]:
         """The share of the points alone, and the case that decided it. It stops at the first that earns none."""
@@ -100,101 +96,15 @@ class Rubric:
         if not self.expected:
             message = f"({letter}) is recorded. It is marked after you hand it in."
             return Verdict(poll.id, "recorded", 0.0, message, choice=letter)
-        why = self.explanations.get(letter, "")
-        if self._same(self.expected[0], outcome):
-            return Verdict(poll.id, "passed", 1.0, f"({letter}) is right.\n{why}".strip(), choice=letter)
-        return Verdict(poll.id, "failed", 0.0, f"({letter}) is not right.\n{why}".strip(), choice=letter)
-
-    def _explain(self, actual: Sequence[Outcome], failed: list[int]) -> Verdict:
-        ordinary = [index for index in failed if not self.cases[index].edge_case]
-        known, witnesses = self._recognize(actual, failed)
-        index = next(
-            (index for index in witnesses if index in ordinary), (witnesses or ordinary or failed)[0]
-        )
-        case, tolerance = self.cases[index], self.exercise.tolerance
-        finding = describe(self.expected[index], actual[index], tolerance)
-
-        if self.exercise.secret:
-            # The expected value is the answer, so it is neither quoted nor drawn.
-            lines = ["not right yet.", finding.fact if finding.mistake == "wrong_shape" else ""]
-            evidence = None
-        else:
-            lines = [
-                f"{'wrong' if actual[index].state == 'ran' else 'stopped'} on {case.label}.",
-                finding.fact,
-            ]
-            evidence = gather_evidence(
-                index, case, finding.name, self.expected[index], actual[index], tolerance
-            )
-        if known:
-            subject = "Your result" if actual[index].state == "ran" else "This error"
-            lines += [f"{subject} is what one gets by {known.description}.", known.question]
-        elif not self.exercise.secret:
-            lines.append(finding.clue)
-        if not ordinary:
-            lines.append(f"It is right except for {case.edge_case}, so it earns half of the points.")
+        why, is_right = self.explanations.get(letter, ""), self._same(self.expected[0], outcome)
         return Verdict(
-            self.exercise.id,
-            "failed" if ordinary else "partial",
-            0.0 if ordinary else EDGE_CASE_CREDIT,
-            "\n".join(filter(None, lines)),
-            mistake=known.name if known else finding.mistake,
-            evidence=evidence,
+            poll.id,
+            "passed" if is_right else "failed",
+            float(is_right),
+            f"({letter}) is {'right' if is_right else 'not right'}.\n{why}".strip(),
+            choice=letter,
+            typeset=tuple(line for line in why.split("\n") if "$" in line),
         )
-
-    def _recognize(
-        self, actual: Sequence[Outcome], failed: list[int]
-    ) -> tuple[KnownMistake | None, list[int]]:
-        """The known mistake that best reproduces these outcomes, and the failed cases that it reproduces."""
-        wrong_values = {
-            index for index in failed if not self._same_values(self.expected[index], actual[index])
-        }
-        best: tuple[KnownMistake | None, list[int]] = None, []
-        best_rank = (False, 0, 0, 0)
-        for mistake in self.mistakes:
-            ran = [index for index in range(len(mistake.outcomes)) if actual[index].state == "ran"]
-            alike = {index for index in ran if self._same_values(mistake.outcomes[index], actual[index])}
-            exact = {index for index in alike if self._same(mistake.outcomes[index], actual[index])}
-            witnesses = [index for index in failed if index in (alike if index in wrong_values else exact)]
-            # An error says little, unless it is the same one on the same few cases.
-            if (
-                ran
-                and len(alike) == len(ran)
-                and _errors(mistake.outcomes) == _errors(actual[: len(mistake.outcomes)])
-            ):
-                witnesses += _errors(mistake.outcomes)
-            if not witnesses:
-                continue
-            # The same slip may be guarded differently at an edge case, so those cannot rule it out.
-            against = [index for index in ran if index not in alike and not self.cases[index].edge_case]
-            # With a second slip, it shows on some cases only. Fractions do not agree twice by chance.
-            convincing = [
-                index for index in witnesses if index in wrong_values and _has_fractions(actual[index])
-            ]
-            if against and (len(convincing) < 2 or not set(against) <= wrong_values):
-                continue
-            rank = (not against, len(alike), len(exact), len(witnesses))
-            if rank > best_rank:
-                best, best_rank = (mistake, witnesses), rank
-        return best
 
     def _same(self, expected: Outcome, actual: Outcome) -> bool:
-        return (
-            expected.state == actual.state == "ran"
-            and expected.changed == actual.changed
-            and first_difference(expected, actual, self.exercise.tolerance) is None
-        )
-
-    def _same_values(self, expected: Outcome, actual: Outcome) -> bool:
-        return (
-            expected.state == actual.state == "ran"
-            and first_difference(values_of(expected), actual, self.exercise.tolerance) is None
-        )
-
-
-def _errors(outcomes: Sequence[Outcome]) -> dict[int, str]:
-    return {index: outcome.error_kind for index, outcome in enumerate(outcomes) if outcome.state == "error"}
-
-
-def _has_fractions(outcome: Outcome) -> bool:
-    return any((array % 1 > 0).sum() > 1 for array in outcome.arrays.values() if array.dtype.kind == "f")
+        return same(expected, actual, self.exercise.tolerance)

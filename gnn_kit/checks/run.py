@@ -7,7 +7,7 @@ import linecache
 import random
 import traceback
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,9 @@ import torch
 from torch import Tensor
 
 from gnn_kit import SparseMatrix
-from gnn_kit.checks.budget import budget_of
+from gnn_kit.checks.budget import OVER_BUDGET, budget_of
 from gnn_kit.checks.exercise import Case, Exercise
-from gnn_kit.checks.outcome import Array, BadAnswerError, Outcome
+from gnn_kit.checks.outcome import Array, BadAnswerError, NoGradient, Outcome
 from gnn_kit.guard import OffLimitsError, forbidding
 
 MAX_RESULT_ELEMENTS = 200_000
@@ -27,6 +27,13 @@ def run_cases(exercise: Exercise, answer: object, cases: Sequence[Case]) -> list
     """Run the exercise's probe on each case. Only a KeyboardInterrupt gets out."""
     with each_outcome(exercise, answer, cases) as outcomes:
         return list(outcomes)
+
+
+def cost_warning(exercise: Exercise, answer: object) -> str:
+    """What to tell the author of a right answer that will be slow on real data, if anything."""
+    cases = [exercise.at_scale(np.random.default_rng(0))] if exercise.at_scale else []
+    errors = (outcome.error for outcome in run_cases(exercise, answer, cases) if OVER_BUDGET in outcome.error)
+    return next((f"It earns full marks, but it will be slow to train with.\n{error}" for error in errors), "")
 
 
 @contextlib.contextmanager
@@ -64,7 +71,7 @@ def _run_case(exercise: Exercise, answer: object, case: Case) -> Outcome:
     try:
         with budget_of(case), forbidding(exercise.off_limits):
             results = exercise.probe(answer, dataclasses.replace(case, inputs=copies | operands))
-        outcome = Outcome({name: _to_array(name, value) for name, value in results.items()})
+        outcome = _outcome_of(results)
     except (BadAnswerError, OffLimitsError) as error:
         outcome = Outcome(state="error", error=str(error) + _students_line(error))
     except KeyboardInterrupt:
@@ -77,6 +84,12 @@ def _run_case(exercise: Exercise, answer: object, case: Case) -> Outcome:
         outcome = Outcome(state="error", error=f"{summary:.500}{_students_line(error)}")
     changed = tuple(name for name, value in case.inputs.items() if not _unchanged(value, copies[name]))
     return dataclasses.replace(outcome, changed=changed)
+
+
+def _outcome_of(results: Mapping[str, Any]) -> Outcome:
+    errors = {name: value.error for name, value in results.items() if isinstance(value, NoGradient)}
+    arrays = {name: _to_array(name, value) for name, value in results.items() if name not in errors}
+    return Outcome(arrays, error=next(iter(errors.values()), ""))
 
 
 def _copy(value: Any) -> Any:
@@ -100,7 +113,7 @@ def _to_array(name: str, value: Any) -> Array:
         value = torch.stack(list(value))
     if isinstance(value, Tensor | SparseMatrix):
         value = value.to_dense().detach().cpu().numpy()
-    array = np.array(value)
+    array = np.array(value.toarray() if hasattr(value, "toarray") else value)  # SciPy's sparse matrices
     if array.dtype.kind not in "biuf":
         raise BadAnswerError(f"The {name} should hold real numbers, and is of type {type(value).__name__}.")
     if array.size > MAX_RESULT_ELEMENTS:
@@ -118,5 +131,6 @@ def _students_line(error: BaseException) -> str:
     if not places:
         return ""
     code, line = places[-1]
+    name = next((each.co_name for each, _ in reversed(places) if each.co_name[0] != "<"), code.co_name)
     text = linecache.getline(code.co_filename, line).strip()
-    return f"\nIn {code.co_name}, line {line}" + (f": `{text:.200}`" if text else ".")
+    return f"\nIn {name}, line {line}" + (f": `{text:.200}`" if text else ".")

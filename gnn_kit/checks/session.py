@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections import Counter
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -82,6 +83,8 @@ class Session:
             self._polls[exercise].record(answer)
         if not passed and not companion:
             raise CheckFailed(str(verdict))
+        if passed and (warning := checks.cost_warning(self.rubric(exercise).exercise, answer)):
+            verdict = replace(verdict, message=f"{verdict.message}\n{warning}")
         hints = [] if passed else self.outline.hints.get(exercise, [])
         show(str(verdict), {"text/html": checks.verdict_html(verdict, hints)})
         if not passed and companion and not companion.has_moved_on(exercise):
@@ -91,8 +94,7 @@ class Session:
 
     def verdict(self, exercise: str, answer: object) -> Verdict:
         """The verdict on an answer, without showing or recording it."""
-        rubric = self.rubric(exercise)
-        return rubric.judge(checks.run_cases(rubric.exercise, answer, rubric.cases))
+        return checks.check_answer(self.rubric(exercise), answer)
 
     def hint(self, exercise: object = None) -> None:
         """Show the next hint. After the last one, this shows them all."""

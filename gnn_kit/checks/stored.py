@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gnn_kit.checks import codec
-from gnn_kit.checks.compare import first_difference
 from gnn_kit.checks.exercise import Exercise, load_exercises
+from gnn_kit.checks.mistakes import KnownMistake, MistakeTable, row_of
 from gnn_kit.checks.outcome import Outcome
 from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE, EXPECTED_FILE
-from gnn_kit.checks.rubric import KnownMistake, Rubric
+from gnn_kit.checks.rubric import Rubric
 
 
 def dump_rubrics(rubrics: Iterable[Rubric]) -> bytes:
@@ -17,22 +19,15 @@ def dump_rubrics(rubrics: Iterable[Rubric]) -> bytes:
 
 
 def _stored(rubric: Rubric) -> dict[str, Any]:
-    def brief(outcome: Outcome, expected: Outcome) -> Outcome | None:
-        if outcome.state != "ran":
-            # The whole error would quote a line of the mistake's code, which is nearly the answer.
-            return Outcome(state=outcome.state, error=outcome.error_kind)
-        difference = first_difference(expected, outcome, rubric.exercise.tolerance)
-        return outcome if difference or outcome.changed else None
-
-    mistakes = [
-        vars(mistake) | {"outcomes": list(map(brief, mistake.outcomes, rubric.expected))}
-        for mistake in rubric.mistakes
-    ]
+    table = rubric.mistakes
+    texts = list(dict.fromkeys(table.mistakes))
     return {
         "cases": rubric.cases,
         "expected": rubric.expected,
-        "mistakes": mistakes,
+        "texts": texts,
+        "table": vars(table) | {"mistakes": [texts.index(mistake) for mistake in table.mistakes]},
         "explanations": rubric.explanations,
+        "steps": rubric.steps,
     }
 
 
@@ -46,12 +41,27 @@ def load_rubrics(exercises: Mapping[str, Exercise], data: bytes) -> dict[str, Ru
     for id, stored in codec.loads(data).items():
         cases = tuple(map(codec.case_from, stored["cases"]))
         expected = tuple(map(codec.outcome_from, stored["expected"]))
-        mistakes = tuple(_mistake_from(item, expected) for item in stored["mistakes"])
-        rubrics[id] = Rubric(exercises[id], cases, expected, mistakes, stored["explanations"])
+        table = _table(stored) if "table" in stored else _table_of_format_1(stored, expected, exercises[id])
+        steps = tuple(stored.get("steps", ()))
+        rubrics[id] = Rubric(exercises[id], cases, expected, table, stored["explanations"], steps)
     return rubrics
 
 
-def _mistake_from(item: dict[str, Any], expected: tuple[Outcome, ...]) -> KnownMistake:
-    pairs = zip(item["outcomes"], expected, strict=True)
-    outcomes = tuple(right if outcome is None else codec.outcome_from(outcome) for outcome, right in pairs)
-    return KnownMistake(item["name"], item["description"], item["question"], outcomes)
+def _table(stored: dict[str, Any]) -> MistakeTable:
+    texts = [KnownMistake(**item) for item in stored["texts"]]
+    return MistakeTable(
+        **stored["table"] | {"mistakes": tuple(texts[i] for i in stored["table"]["mistakes"])}
+    )
+
+
+def _table_of_format_1(
+    stored: dict[str, Any], expected: tuple[Outcome, ...], exercise: Exercise
+) -> MistakeTable:
+    """That format has each mistake's whole outcomes, with None where they are the expected ones."""
+    mistakes, rows = [], []
+    for item in stored["mistakes"]:
+        pairs = zip(item.pop("outcomes"), expected, strict=True)
+        outcomes = [right if outcome is None else codec.outcome_from(outcome) for outcome, right in pairs]
+        mistakes.append(KnownMistake(**item))
+        rows.append(row_of(expected, outcomes, exercise.tolerance))
+    return MistakeTable(tuple(mistakes), np.stack(rows), len(rows)) if rows else MistakeTable()

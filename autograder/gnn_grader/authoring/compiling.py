@@ -1,19 +1,20 @@
 """Compiles a lesson's sources into a `Lesson`, and gives that its hidden cases."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, replace
 
 from gnn_grader.authoring.cases import hidden_rubric, spanning_cases
 from gnn_grader.authoring.figures import embed_figures
-from gnn_grader.authoring.reference import VISIBLE_SEED, Reference, outcomes_of
+from gnn_grader.authoring.reference import VISIBLE_SEED, Reference
+from gnn_grader.authoring.slips.steps import steps_of, watch
+from gnn_grader.authoring.slips.table import TableMaker, Written, catalogue_digest
 from gnn_grader.authoring.source import LessonSource
 from gnn_grader.catalog import source_digest
 from gnn_grader.course import digest
 from gnn_grader.model.lesson import Lesson, Question
 from gnn_kit.cells import Cell, opening_call
-from gnn_kit.checks import Case, KnownMistake, Outcome, Poll, Rubric
-from gnn_kit.checks.compare import first_difference, values_of
+from gnn_kit.checks import Case, Poll, Rubric
 from gnn_kit.checks.outline import CHECKS, EXPECTED_FILE
 from gnn_kit.checks.stored import dump_rubrics, load_rubrics
 from gnn_kit.checks.versions import installed_version
@@ -22,9 +23,13 @@ from gnn_kit.locations import COURSE
 _VERSION_LENGTH = 8
 
 
-def compile_lesson(source: LessonSource, *, reuse: bool = False) -> Lesson:
-    """Without hidden cases. With `reuse`, the mistakes' outputs are the practice edition's if that is up to date."""
-    cells, exercises = tuple(_cells(source)), source.exercises_path.read_text(encoding="utf-8-sig")
+def compile_lesson(source: LessonSource, *, reuse: bool = False, earlier: Lesson | None = None) -> Lesson:
+    """Without hidden cases.
+
+    Running the mistakes takes most of the time. Where an exercise is unchanged, their results are taken from
+    `earlier`, and with `reuse` from the practice edition.
+    """
+    cells, exercises = tuple(_cells(source)), source.exercises_text
 
     def version_with(rubrics: Mapping[str, Rubric]) -> str:
         # The secret answers are left out, so that a version does not give them away.
@@ -40,9 +45,12 @@ def compile_lesson(source: LessonSource, *, reuse: bool = False) -> Lesson:
         ]
 
     # Choosing the visible cases takes seconds, and the practice edition has the result.
-    built = _practice_rubrics(source)
-    built = built if built and version_with(built) == installed_version(source.name) else {}
-    rubrics = {id: _visible_rubric(source, id, built.get(id), reuse) for id in source.exercises}
+    practice = _practice_rubrics(source)
+    built = practice if practice and version_with(practice) == installed_version(source.name) else {}
+    known = [*(practice.values() if reuse else ()), *(earlier.visible_rubrics.values() if earlier else ())]
+    rubrics = {
+        id: diagnosing(source, _visible_rubric(source, id, built.get(id)), known) for id in source.exercises
+    }
     version, opening = version_with(rubrics), source.cells[0].options
     calls = (opening_call(source.name, ""), opening_call(source.name, version))
     return Lesson(
@@ -62,12 +70,12 @@ def compile_lesson(source: LessonSource, *, reuse: bool = False) -> Lesson:
 
 
 def with_hidden_cases(lesson: Lesson, seed: int) -> Lesson:
-    hidden = [
+    hidden = []
+    for visible in (each for each in lesson.visible_rubrics.values() if each.exercise.has_hidden_cases):
+        reference = Reference.of(lesson, visible.exercise)
         # A lesson of release 0.1.0 keeps the hidden cases that it had there.
-        hidden_rubric(Reference.of(lesson, visible.exercise), visible, seed, within_span=bool(lesson.version))
-        for visible in lesson.visible_rubrics.values()
-        if not visible.exercise.secret
-    ]
+        rubric = hidden_rubric(reference, visible, seed, within_span=bool(lesson.version))
+        hidden.append(replace(rubric, steps=steps_of(watch(reference, rubric.cases))))
     return with_key_digest(replace(lesson, hidden=dump_rubrics(hidden).decode(), seed_digest=digest(seed)))
 
 
@@ -78,7 +86,7 @@ def with_key_digest(lesson: Lesson) -> Lesson:
 
 def question_on(rubric: Rubric, hints: Sequence[str]) -> Question:
     exercise = rubric.exercise
-    mistakes = {mistake.name: (mistake.description, mistake.question) for mistake in rubric.mistakes}
+    mistakes = {mistake.name: (mistake.description, mistake.question) for mistake in rubric.mistakes.mistakes}
     question = Question(
         exercise.id, exercise.points, exercise.answer_name, exercise.secret, tuple(hints), mistakes
     )
@@ -88,18 +96,27 @@ def question_on(rubric: Rubric, hints: Sequence[str]) -> Question:
     return replace(question, poll=exercise.question, choices=dict(exercise.choices), right=right)
 
 
-def diagnosing(source: LessonSource, rubric: Rubric) -> Rubric:
-    """With what the key adds: the named mistakes' outputs, and a poll's explanations."""
-    exercise, key = rubric.exercise, source.keys[rubric.exercise.id]
-    named, mistakes = {mistake.name: mistake for mistake in key.mistakes}, []
-    for variant in source.variants(exercise.id):
-        if name := variant.mistake:
-            given = outcomes_of(exercise, source.define(exercise.id, variant), rubric.cases)
-            outcomes = tuple(
-                _telling(*pair, exercise.tolerance) for pair in zip(given, rubric.expected, strict=True)
-            )
-            mistakes.append(KnownMistake(name, named[name].description, named[name].question, outcomes))
-    return replace(rubric, mistakes=tuple(mistakes), explanations=key.explanations)
+def diagnosing(source: LessonSource, rubric: Rubric, earlier: Iterable[Rubric] = ()) -> Rubric:
+    """With what explains a wrong answer. That is taken from an earlier rubric that was made from the same things."""
+    id, key = rubric.exercise.id, source.keys[rubric.exercise.id]
+    reference, variants = source.reference(id), [item for item in source.variants(id) if item.mistake]
+    made_from = digest(
+        catalogue_digest(),
+        source.exercises_text,
+        [reference.source, *(item.source for item in variants)],
+        [astuple(item.mistake) for item in variants if item.mistake],
+        [case.salt for case in rubric.cases],
+    )
+    rubric = replace(rubric, explanations=key.explanations)
+    for built in earlier:
+        if built.mistakes.made_from == made_from:
+            return replace(rubric, mistakes=built.mistakes, steps=built.steps)
+    runs = [] if rubric.exercise.secret else watch(reference, rubric.cases)
+    written = [
+        Written(item.mistake, item.source, source.define(id, item)) for item in variants if item.mistake
+    ]
+    table = TableMaker(reference, rubric, runs, source.variants(id)[1].source).table(written, made_from)
+    return replace(rubric, mistakes=table, steps=steps_of(runs))
 
 
 def _cells(source: LessonSource) -> Iterator[Cell]:
@@ -130,22 +147,8 @@ def _practice_rubrics(source: LessonSource) -> dict[str, Rubric]:
     return {}
 
 
-def _visible_rubric(source: LessonSource, id: str, built: Rubric | None, reuse: bool) -> Rubric:
+def _visible_rubric(source: LessonSource, id: str, built: Rubric | None) -> Rubric:
     reference = source.reference(id)
     first = reference.draw(VISIBLE_SEED)
     added: Sequence[Case] = built.cases[len(first) :] if built else spanning_cases(reference)
-    rubric, key = reference.rubric([*first, *added]), source.keys[id]
-    texts = [(item.name, item.description, item.question) for item in key.mistakes for _ in item.answers]
-    if (
-        reuse
-        and built
-        and not rubric.exercise.secret
-        and texts == [(m.name, m.description, m.question) for m in built.mistakes]
-    ):
-        return replace(rubric, mistakes=built.mistakes)
-    return diagnosing(source, rubric)
-
-
-def _telling(outcome: Outcome, expected: Outcome, tolerance: float) -> Outcome:
-    """Where a mistake's values are wrong, they identify it, and its gradients need not be kept."""
-    return values_of(outcome) if first_difference(values_of(expected), outcome, tolerance) else outcome
+    return reference.rubric([*first, *added])

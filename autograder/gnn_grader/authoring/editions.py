@@ -13,6 +13,7 @@ from gnn_grader.model.lesson import Lesson
 from gnn_grader.model.settings import LessonSettings
 from gnn_kit.checks import codec
 from gnn_kit.checks.compare import wrong_entries
+from gnn_kit.checks.mistakes import MistakeTable
 from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE, EXPECTED_FILE, OUTLINE_FILE, Outline
 from gnn_kit.checks.stored import dump_rubrics
 from gnn_kit.files import write_whole
@@ -32,7 +33,7 @@ def outdated_files(
     """The files in `folder` that differ from what the lesson gives, with what they should hold."""
     settings = settings or LessonSettings()
     rubrics = (
-        replace(rubric, expected=(), mistakes=(), explanations={})
+        replace(rubric, expected=(), mistakes=MistakeTable(), explanations={})
         if edition == "source" and rubric.exercise.secret
         else rubric
         for rubric in lesson.visible_rubrics.values()

@@ -2,7 +2,6 @@
 
 import ast
 import copy
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +9,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gnn_grader.authoring.changed_code import ChangedCode
 from gnn_grader.authoring.reference import Reference
 from gnn_kit.checks import Rubric
 from gnn_kit.checks.run import each_outcome
 
-_MAX_STEPS = 300_000
+_MAX_TURNS = 300_000
 _SWAPS: dict[type, tuple[type, ...]] = {
     **{ast.Add: (ast.Sub,), ast.Sub: (ast.Add,), ast.Mult: (ast.Div,), ast.Div: (ast.Mult, ast.FloorDiv)},
     **{
@@ -53,23 +53,16 @@ _ON_A_RESULT: dict[str, Callable[[Tensor], Tensor]] = {
 _VALUE_CHANGES = _ON_ANY_VALUE | _ON_A_RESULT
 
 
-@dataclass
+@dataclass(frozen=True)
 class Mutant:
     """`change` completes "With ..., the reference"."""
 
     change: str
-    answer: object = None
-    steps: int = 0
-
-    def step(self) -> None:
-        """Each loop calls this, since a change can make one endless."""
-        self.steps += 1
-        if self.steps > _MAX_STEPS:
-            raise RuntimeError("It does not end.")
+    code: ChangedCode
 
     def credit(self, rubric: Rubric) -> tuple[float, int]:
-        self.steps = 0
-        with each_outcome(rubric.exercise, self.answer, rubric.cases) as outcomes:
+        self.code.turns = 0
+        with each_outcome(rubric.exercise, self.code.answer, rubric.cases) as outcomes:
             return rubric.credit(outcomes)
 
 
@@ -93,17 +86,11 @@ def _mutants(reference: Reference) -> Iterator[Mutant]:
             for name in names
         ]
         for description, replacement in changes:
-            mutant = Mutant(f"`{ast.unparse(node):.80}` {description}")
             changed = copy.deepcopy(tree)
             changed = _Changing(_expressions(changed)[number], copy.deepcopy(replacement)).visit(changed)
-            namespace = reference.setup | {"_changed": _changed, "_step": mutant.step}
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    exec(compile(ast.fix_missing_locations(changed), "<mutant>", "exec"), namespace)
-            except Exception:  # A change can break the cell in any way, and is then no surprise.
-                continue
-            mutant.answer = namespace[reference.exercise.answer_name]
-            yield mutant
+            namespace, name = reference.setup | {"_changed": _changed}, reference.exercise.answer_name
+            code = ChangedCode(ast.fix_missing_locations(changed), namespace, name, _MAX_TURNS)
+            yield Mutant(f"`{ast.unparse(node):.80}` {description}", code)
 
 
 def _expressions(tree: ast.AST) -> list[ast.expr]:
@@ -160,12 +147,7 @@ class _Changing(ast.NodeTransformer):
         self.old, self.new = old, new
 
     def visit(self, node: ast.AST) -> Any:
-        if node is self.old:
-            return self.new
-        self.generic_visit(node)
-        if isinstance(node, ast.For | ast.While):
-            node.body.insert(0, ast.parse("_step()").body[0])
-        return node
+        return self.new if node is self.old else self.generic_visit(node)
 
 
 def _changed(name: str, value: Any) -> Any:

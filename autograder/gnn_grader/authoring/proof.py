@@ -3,7 +3,6 @@ and hidden cases hold no surprise.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from gnn_grader.authoring.cases import hidden_rubric
 from gnn_grader.authoring.mutants import survivors
@@ -15,8 +14,6 @@ from gnn_grader.errors import UserError
 from gnn_grader.model.lesson import Lesson
 from gnn_kit.checks import Poll, Rubric, Verdict, run_cases
 
-MAX_WRITTEN_SHARE = 0.25
-
 
 def prove(source: LessonSource, lesson: Lesson, seeds: Sequence[int] = (1,), *, mutate: bool = True) -> None:
     """Try every answer in the key on the visible cases of the compiled lesson, and on each seed's hidden ones.
@@ -27,9 +24,9 @@ def prove(source: LessonSource, lesson: Lesson, seeds: Sequence[int] = (1,), *, 
     for id, visible in lesson.visible_rubrics.items():
         reference = source.reference(id)
         hidden = (
-            {}
-            if visible.exercise.secret
-            else {seed: hidden_rubric(reference, visible, seed) for seed in seeds}
+            {seed: hidden_rubric(reference, visible, seed) for seed in seeds}
+            if visible.exercise.has_hidden_cases
+            else {}
         )
         problems += _key_problems(source, id)
         problems += _answer_problems(source, visible, hidden)
@@ -51,10 +48,6 @@ def _layout_problems(lesson: LessonSource) -> Iterator[str]:
             yield f"{cell.place}: The id {cell.id} is used twice."
         if cell.role != "exercise" and "BEGIN SOLUTION" in cell.source:
             yield f'{cell.place}: Students would see this solution. Mark the cell `exercise="..."`.'
-    written = [cell for cell in cells if cell.role == "written"]
-    by_hand = sum(cell.options["points"] for cell in written)
-    if by_hand > MAX_WRITTEN_SHARE * (by_hand + sum(item.points for item in lesson.exercises.values())):
-        yield f"{written[0].place}: Written answers may carry at most a quarter of the points."
 
 
 def _key_problems(lesson: LessonSource, id: str) -> Iterator[str]:
@@ -69,8 +62,6 @@ def _key_problems(lesson: LessonSource, id: str) -> Iterator[str]:
     sources = {variant.source for variant in lesson.variants(id) if variant.kind in ("reference", "right")}
     if len(sources) < 3:
         yield f"{place}: {id} needs two right answers that are written differently from the reference."
-    if not key.mistakes:
-        yield f"{place}: {id} needs a named mistake."
     if len({mistake.name for mistake in key.mistakes}) < len(key.mistakes):
         yield f"{place}: Two mistakes of {id} have the same name."
 
@@ -84,12 +75,8 @@ def _answer_problems(lesson: LessonSource, visible: Rubric, hidden: dict[int, Ru
         answer = lesson.define(id, variant)
         seen = run_cases(exercise, answer, visible.cases)
         for seed, more in {VISIBLE_SEED: Rubric(exercise, (), ()), **hidden}.items():
-            rubric = replace(
-                visible, cases=visible.cases + more.cases, expected=visible.expected + more.expected
-            )
-            if fault := _verdict_problem(
-                variant, rubric.judge(seen + run_cases(exercise, answer, more.cases))
-            ):
+            verdict = visible.followed_by(more).judge(seen + run_cases(exercise, answer, more.cases))
+            if fault := _verdict_problem(variant, verdict):
                 yield f"{variant.place}: {id}, seed {seed}: {fault}"
                 break
 
@@ -113,12 +100,11 @@ def _verdict_problem(variant: Variant, verdict: Verdict) -> str | None:
         return (
             None if verdict.status == "not_attempted" else f"The blank should be not attempted.\n  {verdict}"
         )
-    if variant.kind != "mistake":
+    if variant.mistake is None:
         return None if verdict.status == "passed" else f"This right answer does not pass.\n  {verdict}"
+    name = variant.mistake.name
     if verdict.status == "passed":
-        return f"No case exposes the mistake {variant.mistake}."
-    if verdict.mistake != variant.mistake:
-        return (
-            f"The mistake {variant.mistake} is taken for {verdict.mistake or 'an unknown one'}.\n  {verdict}"
-        )
+        return f"No case exposes the mistake {name}."
+    if verdict.mistake != name:
+        return f"The mistake {name} is taken for {verdict.mistake or 'an unknown one'}.\n  {verdict}"
     return None

@@ -56,6 +56,10 @@ class LessonSource:
         return ordered
 
     @functools.cached_property
+    def exercises_text(self) -> str:
+        return self.exercises_path.read_text(encoding="utf-8-sig")
+
+    @functools.cached_property
     def cells(self) -> list[ScriptCell]:
         """The script's cells, with a solution region in every answer cell."""
         return [self._with_region(cell) if cell.role == "exercise" else cell for cell in self._script]

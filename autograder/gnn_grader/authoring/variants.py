@@ -12,17 +12,18 @@ from gnn_grader.authoring.keys import Answer, Edit, Key
 from gnn_grader.authoring.problems import AuthoringError, Place
 from gnn_grader.authoring.script import ScriptCell
 from gnn_grader.model.stubs import SOLUTION, clear_solutions, show_solutions
+from gnn_kit.checks.mistakes import KnownMistake
 from gnn_kit.running.statements import analyse
 
 
 @dataclass(frozen=True)
 class Variant:
-    """An answer cell. `mistake` is the name that a check should give it."""
+    """An answer cell. `mistake` is what a check should say of it."""
 
     kind: Literal["reference", "right", "mistake", "blank"]
     source: str
     place: Place
-    mistake: str | None = None
+    mistake: KnownMistake | None = None
 
 
 def list_variants(cell: ScriptCell, answer_name: str, key: Key, key_path: Path) -> list[Variant]:
@@ -38,7 +39,9 @@ def list_variants(cell: ScriptCell, answer_name: str, key: Key, key_path: Path) 
         Variant("blank", clear_solutions(cell.source), cell.place),
         *(Variant("right", *written(answer)) for answer in key.right),
         *(
-            Variant("mistake", *written(answer), mistake.name)
+            Variant(
+                "mistake", *written(answer), KnownMistake(mistake.name, mistake.description, mistake.question)
+            )
             for mistake in key.mistakes
             for answer in mistake.answers
         ),

@@ -15,7 +15,7 @@ from gnn_kit.cells import Cell
 if TYPE_CHECKING:
     from gnn_kit.checks import Rubric
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -103,14 +103,7 @@ class Lesson:
 
         visible = self.visible_rubrics
         hidden = load_rubrics({id: rubric.exercise for id, rubric in visible.items()}, self.hidden.encode())
-        return visible | {
-            id: replace(
-                visible[id],
-                cases=visible[id].cases + more.cases,
-                expected=visible[id].expected + more.expected,
-            )
-            for id, more in hidden.items()
-        }
+        return visible | {id: visible[id].followed_by(more) for id, more in hidden.items()}
 
 
 def tasks(cells: Iterable[Cell]) -> dict[str, str]:

@@ -79,9 +79,9 @@ class Mark:
         return "not_attempted" if is_blank else "failed"
 
     @property
-    def mistake(self) -> str | None:
-        """The one that the check named, unless a marker has accepted the answer."""
-        return self.verdict.mistake if self.verdict and self.state != "passed" else None
+    def mistakes(self) -> tuple[str, ...]:
+        """Those that the check named, unless a marker has accepted the answer."""
+        return self.verdict.mistakes if self.verdict and self.state != "passed" else ()
 
 
 @dataclass(frozen=True)

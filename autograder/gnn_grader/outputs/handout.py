@@ -19,7 +19,7 @@ from gnn_kit.files import DRAFT_PREFIX, drafting, remove_drafts, write_whole
 KIT_DEPENDENCIES = {
     *("anywidget", "ipython", "ipywidgets", "jupyterlab", "nbformat"),
     *("matplotlib", "networkx", "numpy", "pillow", "scikit-learn", "scipy", "torch"),
-    *("click", "lazy-loader", "psutil", "tqdm"),
+    *("click", "latex2mathml", "lazy-loader", "psutil", "tqdm"),
 }
 _VERSION_TAG = "+handout"
 _TEXTS = ("pyproject.toml", "environment.yml")

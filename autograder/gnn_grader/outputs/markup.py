@@ -1,25 +1,21 @@
 """Prose, formulas and code as HTML that needs no script. Any of them may come from a student."""
 
 import functools
-import html
-import re
 from collections.abc import Mapping
-from xml.etree import ElementTree
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from gnn_grader.outputs.sheets.numbers import format_points
+from gnn_kit.checks.formulas import formula_html
 from gnn_kit.text import count
 
 MAX_CHARACTERS = 20_000
-MAX_FORMULA = 2_000
 
 
 def render(template: str, **values: object) -> str:
@@ -57,21 +53,7 @@ def _clipped(text: str) -> str:
 
 
 def _formula(latex: str, options: Mapping[str, object]) -> str:
-    as_text = f"<code>{escape(latex)}</code>"
-    # A macro can expand without end.
-    if len(latex) > MAX_FORMULA or re.search(r"\\(def|(re)?new|Declare)", latex):
-        return as_text
-    try:
-        tree = convert_to_element(latex, display="block" if options["display_mode"] else "inline")
-    except Exception:  # The converter's errors share no base class.
-        return as_text
-    for element in tree.iter():
-        # The converter's own serializer would turn \text{<b>} into a tag.
-        element.text = element.text and html.unescape(element.text)
-        element.attrib = {
-            k: v for k, v in element.attrib.items() if k not in ("href", "src", "style", "class")
-        }
-    return ElementTree.tostring(tree, encoding="unicode", short_empty_elements=False)
+    return formula_html(latex, block=bool(options["display_mode"]))
 
 
 @functools.cache

@@ -90,7 +90,7 @@ def summarize(lesson: Lesson, records: Sequence[Record]) -> ClassSummary:
         if question.poll:
             polls.append(_poll(question, [mark for _, mark in marks]))
         unexplained = (
-            0 if question.poll else sum(not (mark.mistake or mark.is_overridden) for _, mark in wrong)
+            0 if question.poll else sum(not (mark.mistakes or mark.is_overridden) for _, mark in wrong)
         )
         hidden_only = tuple(who for who, mark in wrong if mark.hidden_only)
         states = Counter(str(mark.state) for _, mark in marks)
@@ -98,8 +98,8 @@ def summarize(lesson: Lesson, records: Sequence[Record]) -> ClassSummary:
         texts = {
             name: (description, "") for name, description in GENERAL_MISTAKES.items()
         } | question.mistakes
-        for name in dict.fromkeys(mark.mistake for _, mark in marks if mark.mistake):
-            students = tuple(who for who, mark in marks if mark.mistake == name)
+        for name in dict.fromkeys(name for _, mark in marks for name in mark.mistakes):
+            students = tuple(who for who, mark in marks if name in mark.mistakes)
             mistakes.append(
                 MistakeCount(question.id, *texts.get(name, (name.replace("_", " "), "")), students)
             )

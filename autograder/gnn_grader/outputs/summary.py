@@ -20,6 +20,7 @@ def as_json(record: Record, autograded_points: float) -> dict[str, Any]:
             "score": mark.auto_score,
             "max_score": mark.max_score,
             "mistake": mark.verdict.mistake,
+            "mistakes": list(mark.verdict.mistakes),
             "message": mark.verdict.message,
         }
         for mark in record.marks

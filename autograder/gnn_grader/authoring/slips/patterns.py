@@ -1,0 +1,235 @@
+"""Applies the catalogue's rules to a reference.
+
+A rule is "pattern -> replacement", in Python. A name in capitals stands for an expression: A to D for any, and
+those in `Roles` for one that plays that role. A digit after the name tells two of a kind apart.
+"""
+
+import ast
+import functools
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from gnn_grader.authoring.slips import trees
+from gnn_grader.authoring.slips.catalogue import CATALOGUE
+from gnn_grader.authoring.slips.trees import Path, Tree
+from gnn_kit.checks import Case
+from gnn_kit.checks.mistakes import KnownMistake
+
+Bound = dict[str, Tree]
+
+
+class Roles:
+    """Tells what an expression is, from its value on one case. Each method is a placeholder in the rules."""
+
+    def __init__(self, tree: Tree, values: Mapping[Tree, Any], case: Case, shown: str) -> None:
+        self.values, self.case = values, case
+        nodes = [trees.thaw(part) for _, part in trees.walk(tree) if part[0] in (ast.arg, ast.Attribute)]
+        own = {ast.unparse(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)}
+        names = {node.arg if isinstance(node, ast.arg) else ast.unparse(node) for node in nodes}
+        self.names = {
+            trees.parse(name)[1][1][1]: name for name in sorted(names) if re.fullmatch(r"(self\.)?\w+", name)
+        }
+        # Only what the student's cell or skeleton names may be quoted.
+        self.hidden = {name for name in names if (name in own or "." not in name) and name not in shown}
+        self.edges = next((part for part in self.names if self.edge_index(part)), None)
+        self.known: Bound = {"EDGE_INDEX": self.edges} if self.edges else {}
+        sizes = (
+            part for part in self.names if self.given(part) and self.table(part) and case.graph is not None
+        )
+        for part in (
+            part for part in sizes if len(values[part]) == len(case.graph) and not self.weight(part)
+        ):  # type: ignore[arg-type]
+            self.known.setdefault("NODES", trees.parse(f"len({self.names[part]})")[1][1][1])
+
+    def tensor(self, part: Tree) -> bool:
+        return isinstance(self.values.get(part), Tensor)
+
+    def real(self, part: Tree) -> bool:
+        return self.tensor(part) and self.values[part].is_floating_point()
+
+    def table(self, part: Tree) -> bool:
+        return self.real(part) and self.values[part].dim() > 1
+
+    def square(self, part: Tree) -> bool:
+        return self.tensor(part) and self.values[part].dim() == 2 and len(set(self.values[part].shape)) == 1
+
+    def number(self, part: Tree) -> bool:
+        return type(self.values.get(part)) is float or (self.real(part) and self.values[part].dim() == 0)
+
+    def two_rows(self, part: Tree) -> bool:
+        value = self.values.get(part)
+        return (
+            isinstance(value, Tensor) and value.dtype == torch.long and value.dim() == 2 and len(value) == 2
+        )
+
+    def given(self, part: Tree) -> bool:
+        is_value = self.tensor(part) or type(self.values.get(part)) in (int, float)
+        return is_value and part in self.names and self.names[part] not in self.hidden
+
+    def amount(self, part: Tree) -> bool:
+        return self.given(part) and (self.real(part) or self.number(part))
+
+    def function(self, part: Tree) -> bool:
+        return callable(self.values.get(part)) and part in self.names and self.names[part] not in self.hidden
+
+    def count(self, part: Tree) -> bool:
+        is_size = re.search("num_|channels|heads", self.names.get(part, ""))
+        return self.given(part) and type(self.values[part]) is int and not is_size
+
+    def nodes(self, part: Tree) -> bool:
+        is_length = trees.text_of(part).startswith("len(") or self.names.get(part) == "num_nodes"
+        return is_length and self.case.graph is not None and self.values.get(part) == len(self.case.graph)
+
+    def edge_index(self, part: Tree) -> bool:
+        return self.two_rows(part) and "edge" in self.names.get(part, "")
+
+    def pairs(self, part: Tree) -> bool:
+        return self.two_rows(part) and part in self.names and not self.edge_index(part)
+
+    def senders(self, part: Tree) -> bool:
+        return self._is_row(part, 0)
+
+    def receivers(self, part: Tree) -> bool:
+        return self._is_row(part, 1)
+
+    def operator(self, part: Tree) -> bool:
+        """A matrix with a row and a column for each node."""
+        fits = (
+            self.square(part)
+            and self.case.graph is not None
+            and len(self.values[part]) == len(self.case.graph)
+        )
+        return fits and self.given(part) and self.real(part) and not self.weight(part)
+
+    def adjacency(self, part: Tree) -> bool:
+        return self.operator(part) and torch.equal(self.values[part].to_dense(), self.case.graph)  # type: ignore[arg-type]
+
+    def mask(self, part: Tree) -> bool:
+        return self.given(part) and self.tensor(part) and self.values[part].dtype == torch.bool
+
+    def weight(self, part: Tree) -> bool:
+        is_named = part[0] in (ast.Name, ast.Attribute) and re.search(
+            r"weight$|\bw(_|$)", trees.text_of(part)
+        )
+        return bool(is_named) and self.table(part)
+
+    def bias(self, part: Tree) -> bool:
+        return self.real(part) and bool(re.search(r"bias|\bb(_|$)", self.names.get(part, "")))
+
+    def _is_row(self, part: Tree, row: int) -> bool:
+        return bool(self.edges and self.tensor(part)) and torch.equal(
+            self.values[part], self.values[self.edges][row]
+        )  # type: ignore[index]
+
+
+def catalogue_slips(tree: Tree, roles: Roles, answer_name: str) -> Iterator[tuple[KnownMistake, Tree, bool]]:
+    """The reference with each of the catalogue's slips: first in every place where it fits, then in each.
+
+    The flag says whether the slip is a vague one.
+    """
+    places = list(_places(tree, answer_name))
+    for kind in CATALOGUE:
+        for pattern, replacement in map(_rule, kind.rules):
+            found: dict[KnownMistake, dict[Path, Tree]] = {}
+            for path, part in places:
+                for bound in _bindings(pattern, replacement, part, roles):
+                    names = {name: roles.names.get(value, "") for name, value in bound.items()}
+                    plain = {name: text.removeprefix("self.") for name, text in names.items()}
+                    texts = (
+                        kind.name.format(**plain),
+                        kind.description.format(**names),
+                        kind.question.format(**names),
+                    )
+                    filled = trees.substitute(
+                        replacement, {_name(name): value for name, value in bound.items()}
+                    )
+                    found.setdefault(KnownMistake(*texts), {})[path] = filled
+            for mistake, changes in found.items():
+                singly = [{path: new} for path, new in changes.items()] * (kind.singly and len(changes) > 1)
+                yield from ((mistake, _changed(tree, each), kind.vague) for each in (changes, *singly))
+    yield from ((*slip, True) for slip in _exchanged_inputs(tree, roles))
+
+
+def _changed(tree: Tree, changes: Mapping[Path, Tree]) -> Tree:
+    result = tree
+    for path, new in changes.items():
+        result = trees.merge(tree, result, trees.replace_at(tree, path, new)) or result
+    return result
+
+
+def _places(tree: Tree, answer_name: str) -> Iterator[tuple[Path, Tree]]:
+    """The expressions in its functions, and the `return`s of the function that gives the result."""
+    functions = [(path, part) for path, part in trees.walk(tree) if part[0] is ast.FunctionDef]
+    last = [path for path, part in functions if part[1][1] in (answer_name, "forward")] or [
+        path for path, _ in functions
+    ]
+    for path, part in trees.walk(tree):
+        owners = [start for start, _ in functions if path[: len(start) + 1] == (*start, 3)]
+        if owners and (issubclass(part[0], ast.expr) or (part[0] is ast.Return and owners[-1] == last[-1])):
+            yield path, part
+
+
+@functools.cache
+def _rule(text: str) -> tuple[Tree, Tree]:
+    pattern, replacement = (trees.parse(side)[1][1] for side in text.split(" -> "))
+    return (pattern, replacement) if pattern[0] is ast.Return else (pattern[1], replacement[1])
+
+
+def _name(text: str) -> Tree:
+    return (ast.Name, (str, text), (ast.Load,))
+
+
+def _placeholder(pattern: Tree) -> str | None:
+    return (
+        pattern[1][1]
+        if pattern[0] is ast.Name and re.fullmatch(r"[A-D]|[A-Z_]{2,}\d?", pattern[1][1])
+        else None
+    )
+
+
+def _bindings(pattern: Tree, replacement: Tree, part: Tree, roles: Roles) -> Iterator[Bound]:
+    """A replacement may use the edge index and the number of nodes, also where the pattern does not."""
+    bound: Bound = {}
+    if _matches(pattern, part, roles, bound):
+        bound = roles.known | bound
+        if all(name in bound for _, each in trees.walk(replacement) if (name := _placeholder(each))):
+            yield bound
+
+
+def _matches(pattern: Tree, part: Tree, roles: Roles, bound: Bound) -> bool:
+    if name := _placeholder(pattern):
+        plays_role = issubclass(part[0], ast.expr) and (
+            len(name) == 1 or getattr(roles, name.rstrip("12").lower())(part)
+        )
+        return plays_role and bound.setdefault(name, part) == part
+    if pattern[0] is not part[0] or len(pattern) != len(part):
+        return False
+    pairs = zip(pattern[1:], part[1:], strict=True)
+    return all(
+        _matches(want, got, roles, bound) if isinstance(want, tuple) else want == got for want, got in pairs
+    )
+
+
+def _exchanged_inputs(tree: Tree, roles: Roles) -> Iterator[tuple[KnownMistake, Tree]]:
+    """Two arguments or parameters of one shape, mixed up."""
+    given = {part: roles.values[part] for part in roles.names if roles.given(part)}
+    forms = {
+        part: (type(value) is float, getattr(value, "shape", ()), getattr(value, "dtype", None))
+        for part, value in given.items()
+        if type(value) is not int or roles.count(part)
+    }
+    for one, other in (
+        (one, other) for one in forms for other in forms if one != other and forms[one] == forms[other]
+    ):
+        a, b = roles.names[one], roles.names[other]
+        question = f"Which part of the formula is `{a}` for, and which `{b}`?"
+        name = "_".join(each.removeprefix("self.") for each in (a, "{}", b))
+        if a < b:
+            swapped = trees.substitute(tree, {one: other, other: one})
+            yield KnownMistake(name.format("swapped_with"), f"exchanging `{a}` and `{b}`", question), swapped
+        twice = trees.substitute(tree, {other: one})
+        yield KnownMistake(name.format("in_place_of"), f"using `{a}` in place of `{b}`", question), twice

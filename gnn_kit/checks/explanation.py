@@ -1,0 +1,119 @@
+"""Puts into words why an answer failed: the case, the fact, and the causes that are known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gnn_kit.checks import general
+from gnn_kit.checks.advice import advice_on
+from gnn_kit.checks.describe import describe, gather_evidence
+from gnn_kit.checks.listing import Listing
+from gnn_kit.checks.mistakes import UNMENDED, Lookup, Match, row_of
+from gnn_kit.checks.outcome import Outcome
+from gnn_kit.checks.verdict import EDGE_CASE_CREDIT, Cause, Verdict
+from gnn_kit.text import listed
+
+if TYPE_CHECKING:
+    from gnn_kit.checks.rubric import Rubric
+
+
+class Explanation:
+    """`actual` has the measured outcome of each case, and `failed` the positions of the wrong ones."""
+
+    def __init__(self, rubric: Rubric, actual: Sequence[Outcome], failed: Sequence[int]) -> None:
+        self.rubric, self.actual, self.failed = rubric, actual, failed
+        self.ordinary = [index for index in failed if not rubric.cases[index].edge_case]
+        self.match = self._look_up()
+        shown = [index for index in self.match.witnesses if index in self.ordinary] or self.ordinary
+        self.index = (shown or self.match.witnesses or failed)[0]
+
+    def _look_up(self) -> Match:
+        table, visible = self.rubric.mistakes, slice(self.rubric.mistakes.rows.shape[1])
+        if not table.mistakes:
+            return Match()
+        row = row_of(self.rubric.expected[visible], self.actual[visible], self.rubric.exercise.tolerance)
+        edge_cases = np.array([bool(case.edge_case) for case in self.rubric.cases[visible]])
+        return Lookup(table, row, self.actual[visible], edge_cases).best()
+
+    def verdict(self, listing: Listing) -> Verdict:
+        rubric, index, exercise = self.rubric, self.index, self.rubric.exercise
+        case, expected, actual = rubric.cases[index], rubric.expected[index], self.actual[index]
+        finding = describe(expected, actual, exercise.tolerance)
+        is_unmended = self.match.whole and [item.name for item in self.match.mistakes] == [UNMENDED]
+        known = [] if is_unmended else [item for item in self.match.mistakes if item.name != UNMENDED]
+        told = list(self._known_lines(replace(self.match, mistakes=tuple(known))))
+        names = [item.name for item in known]
+
+        if exercise.secret:
+            # The expected value is the answer, so it is neither quoted nor drawn.
+            headline, evidence = "not right yet.", None
+            facts = [finding.fact] * (finding.mistake == "wrong_shape")
+            causes = []
+        else:
+            headline = f"{'wrong' if actual.state == 'ran' else 'stopped'} on {case.label}."
+            steps = rubric.steps[index] if index < len(rubric.steps) else np.zeros(0)
+            evidence = gather_evidence(index, case, finding.name, expected, actual, exercise.tolerance)
+            evidence = replace(evidence, listing=listing.ticked(steps) if listing.lines else None)
+            facts = [finding.fact, _operands(listing) * (actual.state == "error")]
+            causes = [] if is_unmended else [item for item in self._causes(listing) if item.name not in names]
+        names += dict.fromkeys(cause.name for cause in causes)
+        if not (names or is_unmended):
+            names += [finding.mistake] * bool(finding.mistake)
+            facts += [finding.clue] * (not exercise.secret)
+
+        lines = [*facts, *told, *(cause.text for cause in causes)]
+        if is_unmended:
+            lines.insert(0, f"It is still {headline}")
+            headline = "not mended yet."
+        elif not self.ordinary:
+            edge_cases = listed(
+                list(dict.fromkeys(str(rubric.cases[each].edge_case) for each in self.failed))
+            )
+            lines.append(f"It is right except for {edge_cases}, so it earns half of the points.")
+        is_partial = not (self.ordinary or is_unmended)
+        return Verdict(
+            exercise.id,
+            "not_attempted" if is_unmended else "partial" if is_partial else "failed",
+            EDGE_CASE_CREDIT * is_partial,
+            "\n".join(filter(None, [headline, *lines])),
+            mistakes=tuple(names),
+            evidence=evidence,
+            typeset=tuple(
+                line
+                for line in (headline, *told, *finding.fact.split("\n") * (not actual.error))
+                if "$" in line
+            ),
+        )
+
+    def _known_lines(self, match: Match) -> Iterator[str]:
+        subject = "Your result" if self.actual[self.index].state == "ran" else "This error"
+        if len(match.mistakes) == 2:
+            yield "Your results are what one gets by two slips at once."
+            for ordinal, mistake in zip(("One", "The other"), match.mistakes, strict=True):
+                yield f"{ordinal} is {mistake.description}. {mistake.question}"
+        elif match.mistakes and match.whole and self.index in match.witnesses:
+            yield f"{subject} is what one gets by {match.mistakes[0].description}."
+            yield match.mistakes[0].question
+        elif match.mistakes:
+            yield f"Some of what is wrong is what one gets by {match.mistakes[0].description}."
+            yield f"{match.mistakes[0].question} There may be a second slip as well."
+
+    def _causes(self, listing: Listing) -> Iterator[Cause]:
+        pairs = list(zip(self.rubric.expected, self.actual, strict=True))
+        actual = self.actual[self.index]
+        advice = advice_on(actual.error, listing)
+        # An error that a known mistake accounts for needs no second name.
+        if advice and (advice.text or (actual.state == "error" and not self.match.whole)):
+            yield advice
+        if not self.match.whole:
+            yield from general.wrong_parts(pairs, listing)
+        yield from general.side_effects(pairs, listing)
+
+
+def _operands(listing: Listing) -> str:
+    parts = [f"`{value.name:.60}` is {value.form}" for value in listing.operands]
+    return f"There, {listed(parts)}." if parts else ""

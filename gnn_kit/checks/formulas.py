@@ -1,0 +1,30 @@
+"""LaTeX as MathML, which browsers show without scripts or the network. The text may be a student's."""
+
+import functools
+import html
+import re
+from xml.etree import ElementTree
+
+from latex2mathml.converter import convert_to_element
+
+MAX_FORMULA = 2_000
+
+
+@functools.lru_cache(maxsize=1024)
+def formula_html(latex: str, *, block: bool = False) -> str:
+    """One that cannot be typeset is shown as code."""
+    as_text = f"<code>{html.escape(latex)}</code>"
+    # A macro can expand without end.
+    if len(latex) > MAX_FORMULA or re.search(r"\\(def|(re)?new|Declare)", latex):
+        return as_text
+    try:
+        tree = convert_to_element(latex, display="block" if block else "inline")
+    except Exception:  # The converter's errors share no base class.
+        return as_text
+    for element in tree.iter():
+        # The converter's own serializer would turn \text{<b>} into a tag.
+        element.text = element.text and html.unescape(element.text)
+        element.attrib = {
+            k: v for k, v in element.attrib.items() if k not in ("href", "src", "style", "class")
+        }
+    return ElementTree.tostring(tree, encoding="unicode", short_empty_elements=False)
