@@ -5,7 +5,7 @@ from __future__ import annotations
 import string
 import sys
 import types
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -108,6 +108,49 @@ class Poll(Exercise):
                 return {"choice": index}
         letters = ", ".join(f'"{letter}"' for letter in self.choices)
         raise BadAnswerError(f"`{self.id}` should be one of {letters}, and is {answer!r:.60}.")
+
+
+class Calculation(Exercise):
+    """A number or a tensor that is worked out by hand, and kept in a variable named `id`."""
+
+    def __init__(self, id: str, points: float = 1, *, tolerance: float = 1e-3) -> None:
+        cases = [Case("the calculation")]
+        super().__init__(id, points, lambda rng: cases, read_value, secret=True, tolerance=tolerance)
+
+
+class Counterexample(Exercise):
+    """The answer is a function without arguments. Any values that meet the conditions are right.
+
+    Args:
+        outputs: A name for each value that it returns.
+        conditions: Takes those values by name, as NumPy arrays, and returns `{"the graphs differ": True, ...}`.
+    """
+
+    def __init__(
+        self, id: str, points: float, outputs: Sequence[str], conditions: Callable[..., Mapping[str, object]]
+    ) -> None:
+        def probe(answer: Any, case: Case) -> dict[str, Any]:
+            from gnn_kit.checks.probes import (
+                call_function,
+            )  # Here, so that reading an exercise needs no torch.
+
+            return dict(call_function(outputs=outputs)(answer, case))
+
+        def measure(case: Case, arrays: Arrays) -> dict[str, bool]:
+            return {text: bool(holds) for text, holds in conditions(**arrays).items()}
+
+        super().__init__(id, points, lambda rng: [Case("your example")], probe, measure=measure)
+
+    @property
+    def has_hidden_cases(self) -> bool:
+        return False
+
+
+def read_value(answer: Any, case: Case) -> dict[str, Any]:
+    """The probe for an answer that is a number or a tensor."""
+    if answer is None or answer is Ellipsis:
+        raise NotImplementedError
+    return {"result": answer}
 
 
 def define_exercises(source: str, filename: str = "<exercises>") -> dict[str, Exercise]:

@@ -76,13 +76,6 @@ def _argument_names(layer: Any) -> list[str]:
     return [item.name for item in parameters if item.kind in (item.POSITIONAL_OR_KEYWORD, item.KEYWORD_ONLY)]
 
 
-def read_value(answer: Any, case: Case) -> dict[str, Any]:
-    """The probe for an answer that is a number or a tensor, worked out by hand."""
-    if answer is None or answer is Ellipsis:
-        raise NotImplementedError
-    return {"result": answer}
-
-
 def track(case: Case, names: Sequence[str]) -> dict[str, Tensor]:
     """Make gradients flow to these inputs, and return the tensors to give `with_gradients`."""
     sources = {}

@@ -1,4 +1,4 @@
-"""The only code that runs students' answers. It sends back arrays and never learns what is expected."""
+"""The only code that runs students' answers. It sends back arrays and listings, and never learns what is expected."""
 
 import builtins
 import contextlib
@@ -8,14 +8,18 @@ import re
 import sys
 import traceback
 import types
+from collections import deque
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO, Any, NoReturn
 
 from gnn_kit.checks import Exercise, Outcome
-from gnn_kit.checks.codec import dump_outcomes
+from gnn_kit.checks.codec import dump_outcomes, dumps
+from gnn_kit.checks.listing import Listing
 from gnn_kit.checks.notebook import CheckFailed
 from gnn_kit.checks.run import each_outcome
 from gnn_kit.checks.session import Session
+from gnn_kit.checks.tracing import list_answer
 from gnn_kit.running.messages import WHOLE_CELL, Job, Report, Task, encode_report
 from gnn_kit.running.model import Fault, Program
 from gnn_kit.running.notebook import Notebook
@@ -43,19 +47,25 @@ class Child:
         self.printed = 0
         self.spoiled = self.probing = False
         self.last_result: object = None
+        self.listed_case: int | None = None
+        self.listing = Listing()
         # Bound now, since an answer may replace what the modules hold.
         self._exit = os._exit
 
-    def run(self, job: Job) -> NoReturn:
+    def run(self, receive_order: Callable[[], Any]) -> NoReturn:
+        """The first order is the job. Each later one holds more tasks."""
         try:
+            job: Job = receive_order()
             self._imitate_notebook()
             self._send(Report("ready", text=str(os.getpid())), flush=True)
             _install_modules(job.program)
             reader = self._read(job)
-            for task in job.tasks:
-                self._run_task(reader, task, job)
-                if self.spoiled:
-                    break
+            tasks = deque(job.tasks)
+            while not self.spoiled:
+                if not tasks:
+                    self._send(Report("idle"), flush=True)
+                    tasks.extend(receive_order())
+                self._run_task(reader, tasks.popleft(), job)
             self._send(Report("done"), flush=True)
         except Exception:
             # After code that can change the process, an error here is that code's doing: a crash.
@@ -102,6 +112,7 @@ class Child:
     def _run_task(self, reader: Reader, task: Task, job: Job) -> None:
         exercise, notebook = self.workbench.exercises[task.exercise], reader.notebook
         self._send(Report("begin"), flush=True)
+        self.listed_case, self.listing = task.listed_case, Listing()
         if readings := reader.readings(task.exercise, exercise.secret):
             reading = readings[min(task.reading, len(readings) - 1)]
             cells = tuple(notebook.own_cells(reading.statements)[-_MAX_CELLS_NAMED:])
@@ -117,7 +128,9 @@ class Child:
             result = self._run_reading(notebook, reading, exercise, job)
         else:
             result = _undefined(notebook, exercise)
-        if isinstance(result, Fault):
+        if task.listed_case is not None:
+            self._send(Report("listing"), dumps(self.listing))
+        elif isinstance(result, Fault):
             self._send(Report("fault", reason=result.reason, text=result.message))
         elif len(payload := dump_outcomes(result)) > self.limits.output_mb * 2**20:
             text = f"Its results take more than {self.limits.output_mb} MB."
@@ -183,9 +196,13 @@ class Child:
         if not self.probing:
             self.probing = True
             self._send(Report("probing"), flush=True)
+        cases = self.workbench.cases[exercise.id]
         outcomes: list[Outcome] = []
         try:
-            with each_outcome(exercise, answer, self.workbench.cases[exercise.id]) as each:
+            if self.listed_case is not None:
+                self.listing = list_answer(exercise, answer, cases[self.listed_case])
+                return outcomes
+            with each_outcome(exercise, answer, cases) as each:
                 for outcome in each:
                     # At once, so that an answer that fills the memory does not do so for every case.
                     if fault := self._memory_fault(outcome.error):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gnn_kit import checks
@@ -33,6 +33,10 @@ class Judge:
         if len(outcomes) != len(rubric.cases):
             raise ValueError("The outcomes are not one for each case.")
         return outcomes, rubric.judge(outcomes)
+
+    def on_listing(self, exercise: str, outcomes: Sequence[Outcome], payload: bytes) -> Verdict:
+        """The same mark, better explained. Raises ValueError unless the payload is a listing."""
+        return self.rubrics[exercise].judge(outcomes, checks.codec.load_listing(payload))
 
     def on_fault(self, exercise: str, fault: Fault) -> tuple[Fault, Verdict]:
         if fault.reason == "blank":

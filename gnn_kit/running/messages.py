@@ -32,9 +32,11 @@ Event = Literal[
     "importing",  # a large library
     "probing",  # its statements have run
     "outcomes",
+    "listing",
     "fault",
     "halted",  # at a limit, in the middle of the student's code
     "failure",  # of the grader's own code
+    "idle",  # its tasks are done, and it can take more
     "done",
 ]
 
@@ -66,10 +68,11 @@ class Preparation:
 
 @dataclass(frozen=True)
 class Task:
-    """An exercise to run, in one of its readings."""
+    """An exercise to run, in one of its readings: on every case, or line by line on `listed_case`."""
 
     exercise: str
     reading: int = 0
+    listed_case: int | None = None
 
 
 @dataclass(frozen=True)

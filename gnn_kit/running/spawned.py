@@ -1,6 +1,8 @@
 """A child that starts from nothing, for `verify`, and for unconfined grading on systems without a safe fork."""
 
+import contextlib
 import os
+import queue
 import sys
 import threading
 
@@ -22,12 +24,18 @@ def main() -> None:
     workbench.prepare(preparation)
     os.dup2(nothing, sys.stderr.fileno())
 
-    def leave_with_grader() -> None:
-        orders.read()
+    waiting: queue.SimpleQueue[object] = queue.SimpleQueue()
+    waiting.put(job)
+
+    def listen() -> None:
+        """It leaves with the grader, whatever the student's code is doing."""
+        with contextlib.suppress(EOFError):
+            while True:
+                waiting.put(receive_order(orders))
         os._exit(0)
 
-    threading.Thread(target=leave_with_grader, daemon=True).start()
-    Child(workbench, reports).run(job)
+    threading.Thread(target=listen, daemon=True).start()
+    Child(workbench, reports).run(waiting.get)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,11 @@ from __future__ import annotations
 import signal
 import threading
 from collections import Counter, deque
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gnn_kit.running.judge import Judge
-from gnn_kit.running.messages import WHOLE_CELL, Job, Report, Task, receive_report
+from gnn_kit.running.messages import WHOLE_CELL, Job, Report, Task, receive_report, send_order
 from gnn_kit.running.model import Fault, LaunchError, Limits, Program, Trial
 from gnn_kit.running.watchdog import Watchdog
 from gnn_kit.running.workers import Running, Worker
@@ -32,6 +33,8 @@ class Submission:
         self.limits = limits
         self.waiting = deque(Task(exercise) for exercise in judge.rubrics)
         self.best: dict[str, Trial] = {}
+        self.best_task: dict[str, Task] = {}
+        self.is_marked = False
         self.plans: dict[Task, Report] = {}
         self.skipped: set[tuple[int, int]] = set()
         self.setbacks: Counter[str | None] = Counter()
@@ -43,26 +46,45 @@ class Submission:
 
     def run(self, worker: Worker, cancelled: threading.Event) -> dict[str, Trial]:
         """The trial that counts for each exercise."""
-        while self.waiting:
-            job = Job(self.program, tuple(self.waiting), frozenset(self.skipped))
-            with worker.start(job) as running, Watchdog(running, self.limits, cancelled) as watchdog:
-                try:
-                    ended_early = False
-                    fault = self._follow(job, running, watchdog)
-                except EOFError:
-                    ended_early = True
-                    watchdog.wait_for_exit()
-                except ValueError:
-                    fault = _GARBLED
-            if cancelled.is_set():
-                raise LaunchError("grading was stopped")
-            if ended_early:
-                fault = watchdog.fault or _crash(running.status, running.is_confined)
-            # Memory that an earlier exercise used up or damaged is not this one's fault: it starts afresh.
-            inherited = fault and fault.reason in ("memory", "crash") and self.finished
-            if fault and not inherited and not (ended_early and watchdog.killed_late):
-                self._blame(fault)
+        try:
+            while self.waiting or self._ask_for_listings():
+                self._run_child(worker, cancelled)
+        except LaunchError:
+            if cancelled.is_set() or not self.is_marked:
+                raise
         return {exercise: self.best[exercise] for exercise in self.judge.rubrics}
+
+    def _ask_for_listings(self) -> bool:
+        """Only once every mark is settled, since a child learns from this which case failed."""
+        if not self.is_marked:
+            self.is_marked = True
+            failures = ((self.best_task[id], trial.verdict.evidence) for id, trial in self.best.items())
+            self.waiting.extend(
+                replace(task, listed_case=evidence.case) for task, evidence in failures if evidence
+            )
+        return bool(self.waiting)
+
+    def _run_child(self, worker: Worker, cancelled: threading.Event) -> None:
+        job = Job(self.program, tuple(self.waiting), frozenset(self.skipped))
+        with worker.start(job) as running, Watchdog(running, self.limits, cancelled) as watchdog:
+            try:
+                ended_early = False
+                fault = self._follow(job, running, watchdog)
+            except EOFError:
+                ended_early = True
+                watchdog.wait_for_exit()
+            except ValueError:
+                fault = _GARBLED
+        if cancelled.is_set():
+            raise LaunchError("grading was stopped")
+        if ended_early:
+            fault = watchdog.fault or _crash(running.status, running.is_confined)
+        # Memory that an earlier exercise used up or damaged is not this one's fault: it starts afresh.
+        inherited = fault and fault.reason in ("memory", "crash") and self.finished
+        if fault and self.is_marked:
+            self.waiting.clear()  # A listing is not worth another setback.
+        elif fault and not inherited and not (ended_early and watchdog.killed_late):
+            self._blame(fault)
 
     def _follow(self, job: Job, running: Running, watchdog: Watchdog) -> Fault | None:
         """Take in a child's reports. Returns the fault that ended it, if it could say so itself."""
@@ -91,15 +113,22 @@ class Submission:
                 case "begin" if tasks and not self.task:
                     self.task, self.place = tasks.popleft(), None
                     watchdog.restart_clock()
-                case "outcomes" if self.task:
+                case "listing" if self.task and self.is_marked:
+                    self._explain(self.task, payload)
+                case "outcomes" if self.task and not self.is_marked:
                     self._record(self.task, *self.judge.on_outcomes(self.task.exercise, payload))
                 case "halted":
                     return Fault(report.reason, report.text)
-                case "fault" if self.task and report.reason == "memory" and self.finished:
+                case "fault" if (
+                    self.task and not self.is_marked and report.reason == "memory" and self.finished
+                ):
                     return None
-                case "fault" if self.task:
+                case "fault" if self.task and not self.is_marked:
                     self._fail(self.task, Fault(report.reason, report.text))
-                case "done" if self.finished and not self.task:
+                case "idle" if self.finished and not (self.task or self.waiting) and self._ask_for_listings():
+                    tasks = deque(self.waiting)
+                    send_order(running.orders, tuple(tasks))
+                case "idle" | "done" if self.finished and not self.task:
                     return None
                 case "failure":
                     raise LaunchError(report.text)
@@ -107,15 +136,26 @@ class Submission:
                     break
         return _GARBLED
 
+    def _explain(self, task: Task, listing: bytes) -> None:
+        trial = self.best[task.exercise]
+        assert not isinstance(trial.result, Fault)
+        self.best[task.exercise] = replace(
+            trial, verdict=self.judge.on_listing(task.exercise, trial.result, listing)
+        )
+        self._finish(task)
+
+    def _finish(self, task: Task) -> None:
+        self.waiting.remove(task)
+        self.finished += 1
+        self.task = self.place = None
+
     def _fail(self, task: Task, fault: Fault) -> None:
         self._record(task, *self.judge.on_fault(task.exercise, fault))
 
     def _record(self, task: Task, result: list[Outcome] | Fault, verdict: Verdict) -> None:
         """Keep the best trial so far, and go on to the next reading unless this one settles the matter."""
         exercise, plan = task.exercise, self.plans.get(task, Report("planned"))
-        self.waiting.remove(task)
-        self.finished += 1
-        self.task = self.place = None
+        self._finish(task)
         # An answer that misses a name because a statement had to be skipped gets the reason for skipping.
         if exercise in self.first_setback and _misses_a_name(result):
             result, verdict = self.judge.on_fault(exercise, self.first_setback[exercise])
@@ -123,7 +163,8 @@ class Submission:
         if exercise in self.first_setback and verdict.status == "failed" and not isinstance(result, Fault):
             note = f"A statement before {exercise} was left out. {self.first_setback[exercise].message}"
         trial = Trial(result, verdict, plan.cells, plan.as_checked is True, note)
-        self.best[exercise] = max(self.best.get(exercise, trial), trial, key=_merit)
+        if exercise not in self.best or _merit(trial) > _merit(self.best[exercise]):
+            self.best[exercise], self.best_task[exercise] = trial, task
         # A secret answer gets one try: the first reading that gives a value, right or wrong.
         settled = (
             _gave_a_value(trial)

@@ -21,6 +21,7 @@ class Running:
     """A child at work. `status` is its exit code, or minus a signal's number, once it has been stopped."""
 
     process: psutil.Process
+    orders: IO[bytes]
     reports: IO[bytes]
     scratch: Path
     is_confined: bool = False
@@ -56,7 +57,7 @@ class SpawningWorker:
             start_python("gnn_kit.running.spawned", Path(scratch), log, stdout=subprocess.PIPE) as child,
         ):
             assert child.stdin and child.stdout
-            running = Running(psutil.Process(child.pid), child.stdout, Path(scratch))
+            running = Running(psutil.Process(child.pid), child.stdin, child.stdout, Path(scratch))
             try:
                 for order in (self.preparation, job):
                     send_order(child.stdin, order)

@@ -28,7 +28,7 @@ Extent = dict[tuple[str, str], float]
 def spanning_cases(reference: Reference) -> list[Case]:
     """Those to show beside the cases of the visible seed."""
     first = reference.draw(VISIBLE_SEED)
-    if reference.exercise.secret:
+    if not reference.exercise.has_hidden_cases:
         return []
     visible = reference.rubric(first)
     pool = reference.rubric(

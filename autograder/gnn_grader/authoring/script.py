@@ -17,7 +17,7 @@ _MARKERS: dict[str, tuple[Marker, ...]] = {
     "code": ("demo", "setup", "exercise", "recipe"),
 }
 _FOR_LINTERS = re.compile(r"  # (noqa|type: ignore).*")
-_OPTIONS = {"prose": {"minutes", "needs"}, "written": {"points"}}
+_OPTIONS = {"prose": {"minutes", "needs"}, "written": {"points"}, "exercise": {"mend"}}
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 import runpy
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from gnn_grader.authoring.reference import Reference
 from gnn_grader.authoring.script import ScriptCell, is_points, read_script
 from gnn_grader.authoring.variants import Variant, list_variants
 from gnn_grader.catalog import KEY_FILE, SCRIPT_FILE, lesson_source
-from gnn_grader.model.stubs import SOLUTION, mark_value
+from gnn_grader.model.stubs import SOLUTION, mark_to_mend, mark_value, show_solutions
 from gnn_kit.checks import Exercise, Poll, load_exercises
 from gnn_kit.checks.outline import EXERCISES_FILE
 
@@ -80,7 +81,13 @@ class LessonSource:
             raise AuthoringError(
                 cell.place, "Put each solution between `### BEGIN SOLUTION` and `### END SOLUTION`."
             )
-        return cell
+        if not cell.options.get("mend"):
+            return cell
+        if not re.fullmatch(r"(?s).+\n### BEGIN SOLUTION\n.*\n### END SOLUTION", cell.source) or regions > 1:
+            raise AuthoringError(
+                cell.place, "Give the code to mend, and below it the whole mended code as one solution."
+            )
+        return dataclasses.replace(cell, source=mark_to_mend(cell.source))
 
     @functools.cached_property
     def keys(self) -> dict[str, Key]:
@@ -99,8 +106,8 @@ class LessonSource:
     def variants(self, id: str) -> list[Variant]:
         """The reference, the blank, the other right answers and the mistakes, in that order."""
         if id not in self._variants:
-            name = self.exercises[id].answer_name
-            self._variants[id] = list_variants(self._answer_cell(id), name, self.keys[id], self.key_path)
+            name, cell = self.exercises[id].answer_name, self._answer_cell(id)
+            self._variants[id] = list_variants(cell, name, self.keys[id], self.key_path, self._setup)
         return self._variants[id]
 
     def _answer_cell(self, id: str) -> ScriptCell:
@@ -136,7 +143,8 @@ class LessonSource:
         return namespace
 
     def reference(self, id: str) -> Reference:
-        variant = self.variants(id)[0]
+        cell = self._answer_cell(id)
+        variant = Variant("reference", show_solutions(cell.source), cell.place)
         return Reference(
             self.name,
             self.exercises[id],

@@ -4,16 +4,20 @@ import ast
 import copy
 import functools
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from gnn_grader.authoring.edits import edited, find_renaming
 from gnn_grader.authoring.keys import Answer, Edit, Key
 from gnn_grader.authoring.problems import AuthoringError, Place
 from gnn_grader.authoring.script import ScriptCell
-from gnn_grader.model.stubs import SOLUTION, clear_solutions, show_solutions
-from gnn_kit.checks.mistakes import KnownMistake
+from gnn_grader.model.stubs import clear_solutions, show_solutions
+from gnn_kit.checks.mistakes import UNMENDED, KnownMistake
 from gnn_kit.running.statements import analyse
+
+_UNMENDED = KnownMistake(UNMENDED, "leaving the code as it was given", "")
 
 
 @dataclass(frozen=True)
@@ -26,17 +30,22 @@ class Variant:
     mistake: KnownMistake | None = None
 
 
-def list_variants(cell: ScriptCell, answer_name: str, key: Key, key_path: Path) -> list[Variant]:
+def list_variants(
+    cell: ScriptCell, answer_name: str, key: Key, key_path: Path, setup: Iterable[str]
+) -> list[Variant]:
     """The reference first, then the blank, the other right answers and the mistakes."""
+    answers = (*key.right, *(answer for mistake in key.mistakes for answer in mistake.answers))
+    renaming = find_renaming(cell.source, [answer for answer in answers if isinstance(answer, Edit)], setup)
 
     def written(answer: Answer) -> tuple[str, Place]:
         if isinstance(answer, Edit):
-            return _edited(cell.source, answer), answer.place
+            return edited(cell.source, answer, renaming), answer.place
         return _extracted(answer.__name__, answer_name, key_path)
 
+    blank = clear_solutions(cell.source)
     return [
         Variant("reference", show_solutions(cell.source), cell.place),
-        Variant("blank", clear_solutions(cell.source), cell.place),
+        Variant("blank", blank, cell.place, _UNMENDED if cell.options.get("mend") else None),
         *(Variant("right", *written(answer)) for answer in key.right),
         *(
             Variant(
@@ -46,18 +55,6 @@ def list_variants(cell: ScriptCell, answer_name: str, key: Key, key_path: Path) 
             for answer in mistake.answers
         ),
     ]
-
-
-def _edited(source: str, edit: Edit) -> str:
-    for old, new in edit.replacements:
-        regions = [region for region in SOLUTION.finditer(source) for _ in range(region[2].count(old))]
-        if len(regions) != 1:
-            raise AuthoringError(
-                edit.place, f"{old!r} should occur once in the solution, not {len(regions)} times."
-            )
-        start, end = regions[0].span(2)
-        source = source[:start] + source[start:end].replace(old, new) + source[end:]
-    return show_solutions(source)
 
 
 def _extracted(name: str, answer_name: str, key_path: Path) -> tuple[str, Place]:

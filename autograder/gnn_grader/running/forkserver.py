@@ -158,7 +158,7 @@ def main() -> None:
         gc.freeze()
 
     def work(orders: IO[bytes], reports: IO[bytes]) -> None:
-        Child(workbench, reports).run(receive_order(orders))
+        Child(workbench, reports).run(lambda: receive_order(orders))
 
     keepers = []
     while controls:

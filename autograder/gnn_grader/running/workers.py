@@ -115,7 +115,7 @@ class _ForkingWorker:
                     os.close(their_orders)
                     os.close(their_reports)
                 running = Running(
-                    psutil.Process(self.orders.recv()), reports, self.scratch, self.confined, True
+                    psutil.Process(self.orders.recv()), orders, reports, self.scratch, self.confined, True
                 )
                 try:
                     send_order(orders, job)
