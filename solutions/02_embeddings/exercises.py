@@ -1,5 +1,8 @@
 """The exercises of 02_embeddings: their inputs, and how an answer is run."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,9 +12,13 @@ from torch import Tensor
 
 import gnn_kit as gk
 from gnn_kit.checks import Case, Exercise, Poll, call_function, graph_cases, random_graph, signed
-from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.outcome import Array, Arrays, BadAnswerError
 
 WALKS = 60
+ONE = "an axis of length 1"
+COST = "the limit on cost"
+ROW = np.s_[:1]
+COLUMN = np.s_[..., :1]
 
 
 def node_pairs(rng: Generator, nodes: int, count: int) -> Tensor:
@@ -94,12 +101,27 @@ def measure_walks(case: Case, arrays: Arrays) -> dict[str, Any]:
     visits = steps.sum(1, keepdims=True)
     # By Hoeffding's bound, a right answer strays this far less than once in ten million times.
     near = np.abs(steps - visits * p) <= np.sqrt(10 * visits)
+    fair = varied and possible.all() and near.all()
     return facts | {
         "the first step follows an edge": bool(possible[:, 0].all()),
         "every step follows an edge out of the node before it": bool(possible.all()),
         "repeated calls give different walks": varied,
         "each step occurs about as often as `p` says": bool(near.all() or not (varied and possible.all())),
+        "each step is drawn afresh, also at a node visited before": not fair or forgets(walks, p),
     }
+
+
+def forgets(walks: Array, p: Array) -> bool:
+    """Whether a walk that returns to a node repeats its last step from there as often as `p` says."""
+    surprises = []
+    for walk in walks.tolist():
+        last: dict[int, int] = {}
+        for node, following in pairwise(walk):
+            if node in last:
+                surprises.append((following == last[node]) - p[node, last[node]])
+            last[node] = following
+    # Each term has mean 0 and a range of 1, so the same bound holds.
+    return bool(abs(sum(surprises)) <= np.sqrt(12 * len(surprises)))
 
 
 def window_cases(rng: Generator) -> list[Case]:
@@ -113,6 +135,7 @@ def window_cases(rng: Generator) -> list[Case]:
         case([a, b, a, c, d, c, a], 2),
         case(rng.permutation(9)[:7].tolist(), 3),
         case([d, b, c], 4),
+        replace(case([c, a], 1), edge_case="a walk of two nodes"),
     ]
 
 
@@ -124,7 +147,7 @@ def sort_pairs(case: Case, arrays: Arrays) -> dict[str, Any]:
 
 
 def loss_cases(rng: Generator) -> list[Case]:
-    def inputs(nodes: int, d: int, count: int, k: int) -> dict[str, Any]:
+    def inputs(nodes: int, d: int, count: int, k: int, rng: Generator = rng) -> dict[str, Any]:
         return {
             "z": 0.7 * signed(rng, nodes, d),
             "c": 0.7 * signed(rng, nodes, d),
@@ -142,6 +165,13 @@ def loss_cases(rng: Generator) -> list[Case]:
         Case("3 pairs with 3 negative samples each", inputs(4, 2, 3, 3)),
         Case("7 pairs with 4 negative samples each", inputs(6, 3, 7, 4)),
         Case("scores beyond ±100", large, edge_case="large scores"),
+        Case(
+            "150 pairs of 80 nodes",
+            inputs(80, 2, 150, 2, steady()),
+            edge_case=COST,
+            max_elements=5000,
+            max_operations=120,
+        ),
     ]
 
 
@@ -159,6 +189,7 @@ def cluster_cases(rng: Generator) -> list[Case]:
     return [
         *(Case(f"{nodes} points and {k} centroids", inputs(nodes, d, k)) for nodes, d, k in sizes),
         Case("a centroid that gets no node", lonely, edge_case="a centroid that gets no node"),
+        Case("a single dimension", inputs(5, 1, 2), edge_case=ONE),
     ]
 
 
@@ -170,7 +201,43 @@ def retrieval_cases(rng: Generator) -> list[Case]:
             if torch.cosine_similarity(z, z[[node]]).sort().values.diff().min() > 0.002:
                 return Case(f"{nodes} nodes, with node={node} and k={k}", {"z": z, "node": node, "k": k})
 
-    return [case(5, 2, 2), case(6, 3, 5), case(9, 4, 4), case(12, 3, 10)]
+    angles = torch.linspace(0, 1, 100).sqrt() * 3
+    fan = torch.stack([angles.cos(), angles.sin()], dim=1)
+    return [
+        case(5, 2, 2),
+        case(6, 3, 5),
+        case(9, 4, 4),
+        case(12, 3, 10),
+        Case("100 nodes", {"z": fan, "node": 0, "k": 3}, edge_case=COST, max_operations=80),
+    ]
+
+
+def with_single(
+    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
+) -> Callable[[Generator], list[Case]]:
+    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
+
+    def more(rng: Generator) -> list[Case]:
+        drawn = cases(rng)
+        for what, cuts in singles.items():
+            inputs = dict(drawn[1].inputs)
+            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
+            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
+        return drawn
+
+    return more
+
+
+def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
+    """A large case is there for its limit on cost, so only the start of its result is stored."""
+    if case.edge_case != COST:
+        return dict(arrays)
+    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
+
+
+def steady() -> Generator:
+    """For a case that is the same under every seed, so that it is stored and run only once."""
+    return np.random.default_rng(0)
 
 
 EXERCISES = [
@@ -180,7 +247,12 @@ EXERCISES = [
         "structure, and what the nodes have in common. Giving each node a different vector is not enough.",
         ["True", "False"],
     ),
-    Exercise("pair_scores", 1, score_cases, call_function(grad=["z"])),
+    Exercise(
+        "pair_scores",
+        1,
+        with_single(score_cases, pair={"pairs": COLUMN}, dimension={"z": COLUMN}),
+        call_function(grad=["z"]),
+    ),
     Exercise("cooccurrence", 3, text_cases, call_function()),
     Exercise(
         "transition_matrix",
@@ -193,7 +265,18 @@ EXERCISES = [
     Exercise(
         "skipgram_pairs", 3, window_cases, call_function(), measure=sort_pairs, off_limits=(gk.window_pairs,)
     ),
-    Exercise("skipgram_loss", 3, loss_cases, call_function(grad=["z", "c"])),
+    Exercise(
+        "skipgram_loss",
+        3,
+        with_single(
+            loss_cases,
+            pair={"pairs": COLUMN, "negatives": ROW},
+            negative_sample={"negatives": COLUMN},
+            dimension={"z": COLUMN, "c": COLUMN},
+        ),
+        call_function(grad=["z", "c"]),
+        measure=shortened,
+    ),
     Poll(
         "no_negatives",
         "Suppose that we dropped the negative samples, and kept only the first term of the loss. Which of these "
@@ -216,6 +299,11 @@ EXERCISES = [
             "Which members lie close to node 0",
         ],
     ),
-    Exercise("kmeans_step", 3, cluster_cases, call_function(outputs=["assignment", "centroids"])),
-    Exercise("most_similar", 2, retrieval_cases, call_function()),
+    Exercise(
+        "kmeans_step",
+        3,
+        with_single(cluster_cases, centroid={"centroids": ROW}),
+        call_function(outputs=["assignment", "centroids"]),
+    ),
+    Exercise("most_similar", 2, with_single(retrieval_cases, result={"k": 1}), call_function()),
 ]

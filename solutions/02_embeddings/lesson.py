@@ -81,7 +81,7 @@ show(
 #
 # Score many pairs at once. `pairs` is laid out like an `edge_index`: each *column* holds the two nodes of one pair.
 #
-# A decoder is there to be trained, so this check compares *gradients* too. Keep to torch's operations: `.item()`, NumPy and `torch.tensor(...)` would cut the result off from `z`.
+# A decoder is there to be trained, so this check compares *gradients* too. Keep to torch's operations: `.item()`, NumPy and `torch.tensor(...)` would cut the result off from `z`. Your code should also work with just one pair, and $d$ may be 1.
 
 
 # %% exercise="pair_scores"
@@ -195,7 +195,7 @@ def transition_matrix(adj: Tensor) -> Tensor:
 # %% [markdown]
 # ### Exercise: `random_walk`
 #
-# Take one walk. It holds `length` nodes, of which the first is `start`. Draw each next node from the current node's row of `p`, which may be any transition matrix. `torch.multinomial(weights, 1)` draws one index, with chances in proportion to `weights`. It returns a tensor, which `int` turns into a plain number.
+# Take one walk. It holds `length` nodes, of which the first is `start`. Draw each next node afresh from the current node's row of `p`, which may be any transition matrix. `torch.multinomial(weights, 1)` draws one index, with chances in proportion to `weights`. It returns a tensor, which `int` turns into a plain number.
 #
 # Do not set a seed inside the function. The check takes many walks, and looks at how often each step occurs.
 
@@ -306,7 +306,7 @@ def skipgram_pairs(walk: list[int], window: int) -> Tensor:
 #
 # ### Exercise: `skipgram_loss`
 #
-# Return the mean of $\ell$ over the pairs. Row $r$ of `negatives` holds the negative samples for column $r$ of `pairs`. Scores may be large, so use `F.logsigmoid`, which computes $\log \sigma$ without rounding $\sigma$ to 0. Gradients must reach both tables. This runs on thousands of pairs in every step, so a Python loop will make training slow. So will scoring every node against every other.
+# Return the mean of $\ell$ over the pairs. Row $r$ of `negatives` holds the negative samples for column $r$ of `pairs`. Scores may be large, so use `F.logsigmoid`, which computes $\log \sigma$ without rounding $\sigma$ to 0. Gradients must reach both tables. This runs on thousands of pairs in every step, so use no Python loop over the pairs, and do not score every node against every other. Your code should also work with just one pair or one negative sample, and $d$ may be 1.
 
 
 # %% exercise="skipgram_loss"
@@ -421,7 +421,7 @@ two_runs = "d"
 #
 # ### Exercise: `kmeans_step`
 #
-# Make both moves once. Return the assignment from move 1, and the new centroids. A centroid that gets no node stays where it was. Leave the caller's `centroids` unchanged.
+# Make both moves once. Return the assignment from move 1, and the new centroids. A centroid that gets no node stays where it was. Leave the caller's `centroids` unchanged. $k$ and $d$ may be 1.
 
 
 # %% exercise="kmeans_step"
@@ -471,7 +471,7 @@ show(
 #
 # ### Exercise: `most_similar`
 #
-# Return the `k` nodes with the highest cosine to `node`, the best first. Leave out `node` itself. No vector is zero, and there are no ties.
+# Return the `k` nodes with the highest cosine to `node`, the best first. Leave out `node` itself. No vector is zero, and there are no ties. `k` may be 1. We will call this hundreds of times on Cora, so use no Python loop over all the nodes.
 
 
 # %% exercise="most_similar"
