@@ -1,8 +1,11 @@
 """The exercises of 04_message_passing: their inputs, and how an answer is run."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
@@ -20,10 +23,14 @@ from gnn_kit.checks import (
     random_graph,
     signed,
 )
-from gnn_kit.checks.outcome import BadAnswerError
+from gnn_kit.checks.outcome import Arrays, BadAnswerError
 
 AGGREGATORS = (gk.scatter, gk.propagate, gk.SparseMatrix.from_edges)
 MATRIX_HELPERS = (gk.add_self_loops, gk.row_normalize, *AGGREGATORS)
+ONE = "an axis of length 1"
+COST = "the limit on cost"
+ROW = np.s_[:1]
+COLUMN = np.s_[..., :1]
 
 
 def jittered(rng: Generator, *shape: int) -> Tensor:
@@ -61,7 +68,13 @@ def matrix_cases(rng: Generator) -> list[Case]:
 
     adj = random_graph(rng, 4, weighted=True, directed=True)
     square = Case("a directed graph with as many nodes as features", inputs(adj, (4, 4)), adj)
-    return [*graph_cases(rng, inputs, directed=True), square]
+    fixed = steady()
+    large = {"adj": 1 - torch.eye(3), "h": 300 * signed(fixed, 3, 2), "weight": jittered(fixed, 2, 6)}
+    return [
+        *graph_cases(rng, inputs, directed=True),
+        square,
+        Case("features in the hundreds", large, 1 - torch.eye(3)),
+    ]
 
 
 def node_cases(rng: Generator) -> list[Case]:
@@ -70,12 +83,15 @@ def node_cases(rng: Generator) -> list[Case]:
         inputs = {"h": signed(rng, 6, widths[0]), "node": node, "neighbors": neighbors}
         return Case(label, inputs | {"weight": jittered(rng, *widths)}, edge_case=edge_case)
 
+    fixed = steady()
+    many = {"h": signed(fixed, 80, 2), "node": 3, "neighbors": [7, 1], "weight": jittered(fixed, 2, 6)}
     return [
         case("a node with one neighbour", 1),
         case("a node with two neighbours", 2),
         case("a node with four neighbours", 4),
         case("a square weight matrix", 3, (4, 4)),
         case("a node without neighbours", 0, edge_case="a node without neighbours"),
+        Case("a node among 80", many, edge_case=COST, max_elements=5000),
     ]
 
 
@@ -86,7 +102,18 @@ def layer_cases(rng: Generator) -> list[Case]:
 
     adj = random_graph(rng, 4, directed=True)
     square = Case("a directed graph with as many nodes as channels", inputs(adj, (4, 4)), adj)
-    return [*graph_cases(rng, inputs, weighted=False, directed=True), square]
+    fixed = steady()
+    ring = {
+        "x": signed(fixed, 100, 2),
+        "edge_index": edge_list(torch.eye(100).roll(1, 0), fixed),
+        "in_channels": 2,
+        "out_channels": 3,
+    }
+    return [
+        *graph_cases(rng, inputs, weighted=False, directed=True),
+        square,
+        Case("a ring of 100 nodes", ring, edge_case=COST, max_elements=8000, max_operations=150),
+    ]
 
 
 def field_cases(rng: Generator) -> list[Case]:
@@ -123,16 +150,20 @@ def some_nodes(rng: Generator, nodes: int) -> Tensor:
 
 
 def l2_cases(rng: Generator) -> list[Case]:
+    one = {"prediction": signed(rng, 3, 1), "y": 2 * signed(rng, 3), "mask": torch.arange(3) == 1}
     return [
-        Case(
-            f"{nodes // 2 + 1} training nodes among {nodes}",
-            {
-                "prediction": signed(rng, nodes, 1),
-                "y": 2 * signed(rng, nodes),
-                "mask": some_nodes(rng, nodes),
-            },
-        )
-        for nodes in (4, 5, 9)
+        *(
+            Case(
+                f"{nodes // 2 + 1} training nodes among {nodes}",
+                {
+                    "prediction": signed(rng, nodes, 1),
+                    "y": 2 * signed(rng, nodes),
+                    "mask": some_nodes(rng, nodes),
+                },
+            )
+            for nodes in (4, 5, 9)
+        ),
+        Case("a single training node", one, edge_case=ONE),
     ]
 
 
@@ -150,7 +181,12 @@ def class_cases(rng: Generator) -> list[Case]:
     ]
     targets = labels(rng, 6)
     logits = signed(rng, 6, 3) + 300 * (torch.arange(3) == (targets["y"][:, None] + 1) % 3)
-    return [*cases, Case("logits in the hundreds", {"logits": logits} | targets, edge_case="large logits")]
+    one = {**cases[0].inputs, "mask": torch.arange(6) == 1}
+    return [
+        *cases,
+        Case("logits in the hundreds", {"logits": logits} | targets, edge_case="large logits"),
+        Case("a single training node", one, edge_case=ONE),
+    ]
 
 
 class StandIn(nn.Module):
@@ -220,6 +256,7 @@ def checkpoint_cases(rng: Generator) -> list[Case]:
         case("a run whose first epoch is its best", [4, 1, 3, 0, 2], [2, 0, 1, 4, 3]),
         case("a run whose last epoch is its best", [1, 2, 0, 3], [3, 0, 1, 2]),
         case("a run that dips for a while before its best", [4, 3, 2, 1, 5, 0], [0, 1, 2, 5, 3, 4]),
+        replace(case("a run of one epoch", [2], [1]), edge_case="a single epoch"),
     ]
 
 
@@ -243,30 +280,100 @@ def run_epochs(answer: Any, case: Case) -> dict[str, Any]:
     }
 
 
+def with_single(
+    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
+) -> Callable[[Generator], list[Case]]:
+    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
+
+    def more(rng: Generator) -> list[Case]:
+        drawn = cases(rng)
+        for what, cuts in singles.items():
+            inputs = dict(drawn[1].inputs)
+            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
+            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
+        return drawn
+
+    return more
+
+
+def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
+    """A large case is there for its limit on cost, so only the start of its result is stored."""
+    if case.edge_case != COST:
+        return dict(arrays)
+    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
+
+
+def steady() -> Generator:
+    """For a case that is the same under every seed, so that it is stored and run only once."""
+    return np.random.default_rng(0)
+
+
 EXERCISES = [
     Poll(
         "unfit_aggregation",
         "Each of these combines a node's messages, entry by entry. Which one cannot serve as an aggregation?",
         ["The first minus the last", "The largest minus the smallest", "The median", "The product"],
     ),
-    Exercise("sum_messages", 2, message_cases, call_function(grad=["h"]), off_limits=AGGREGATORS),
-    Exercise("kernel_weights", 2, kernel_cases, call_function()),
-    Exercise("sum_layer", 2, matrix_cases, call_function(grad=["h", "weight"]), off_limits=MATRIX_HELPERS),
-    Exercise("mean_layer", 2, matrix_cases, call_function(grad=["h", "weight"]), off_limits=MATRIX_HELPERS),
-    Exercise("mean_at_node", 1, node_cases, call_function(grad=["h"]), off_limits=MATRIX_HELPERS),
+    Exercise(
+        "sum_messages",
+        2,
+        with_single(message_cases, edge={"edge_index": COLUMN, "edge_weight": ROW}, feature={"h": COLUMN}),
+        call_function(grad=["h"]),
+        off_limits=AGGREGATORS,
+    ),
+    Exercise("kernel_weights", 2, with_single(kernel_cases, edge={"edge_index": COLUMN}), call_function()),
+    Exercise(
+        "sum_layer",
+        2,
+        with_single(
+            matrix_cases, input_feature={"h": COLUMN, "weight": ROW}, output_feature={"weight": COLUMN}
+        ),
+        call_function(grad=["h", "weight"]),
+        off_limits=MATRIX_HELPERS,
+    ),
+    Exercise(
+        "mean_layer",
+        2,
+        with_single(
+            matrix_cases, input_feature={"h": COLUMN, "weight": ROW}, output_feature={"weight": COLUMN}
+        ),
+        call_function(grad=["h", "weight"]),
+        off_limits=MATRIX_HELPERS,
+    ),
+    Exercise(
+        "mean_at_node",
+        1,
+        with_single(
+            node_cases, input_feature={"h": COLUMN, "weight": ROW}, output_feature={"weight": COLUMN}
+        ),
+        call_function(grad=["h"]),
+        off_limits=MATRIX_HELPERS,
+        measure=shortened,
+    ),
     Poll(
         "same_features",
         "Every node of a graph starts with the same feature vector. After one layer, which of your two layers "
         "can tell a node with ten neighbours from a node with two?",
         ["Both of them", "Only `mean_layer`", "Only `sum_layer`", "Neither of them"],
     ),
-    Exercise("average_layer", 3, layer_cases, call_layer(forward=["x", "edge_index"]), answer="AverageLayer"),
+    Exercise(
+        "average_layer",
+        3,
+        with_single(
+            layer_cases,
+            edge={"edge_index": COLUMN},
+            channel={"x": COLUMN, "in_channels": 1, "out_channels": 1},
+        ),
+        call_layer(forward=["x", "edge_index"]),
+        answer="AverageLayer",
+        measure=shortened,
+    ),
     Poll(
         "parameter_count",
         "An `AverageLayer` takes 16 features to 8, on a graph of 1,000 nodes. How many numbers does it learn?",
         ["128", "256", "128,000", "256,000"],
     ),
-    Exercise("receptive_field", 2, field_cases, call_function()),
+    Exercise("receptive_field", 2, with_single(field_cases, edge={"edge_index": COLUMN}), call_function()),
     Exercise("l2_loss", 1, l2_cases, call_function(grad=["prediction"])),
     Exercise("class_loss", 1, class_cases, call_function(grad=["logits"])),
     Exercise("train_step", 2, step_cases, run_steps),

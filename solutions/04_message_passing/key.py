@@ -544,10 +544,7 @@ KEYS = {
         ],
         right=[
             LayerThatProjectsLast,
-            edit(
-                MEAN,
-                "torch.stack([messages[dst == i].sum(0) / max(int((dst == i).sum()), 1) for i in range(num_nodes)])",
-            ),
+            edit(MEAN, "gk.scatter(messages / dst.bincount()[dst, None], dst, num_nodes, 'sum')"),
         ],
         mistakes=[
             Mistake(
@@ -654,6 +651,15 @@ KEYS = {
                 "How many times should it count? And what does a node get that receives no message?",
                 edit("x_j @", "x_i @ self.self_weight + x_j @"),
                 edit(" + x @ self.self_weight", "", "x_j @", "x_i @ self.self_weight + x_j @"),
+            ),
+            Mistake(
+                "python_loop",
+                "going through the nodes or edges in a Python loop",
+                "What does `gk.scatter` do in one call?",
+                edit(
+                    MEAN,
+                    "torch.stack([messages[dst == i].sum(0) / max(int((dst == i).sum()), 1) for i in range(num_nodes)])",
+                ),
             ),
         ],
     ),
