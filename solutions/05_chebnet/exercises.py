@@ -1,9 +1,11 @@
 """The exercises of 05_chebnet: their inputs, and how an answer is run."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
@@ -20,8 +22,12 @@ from gnn_kit.checks import (
     random_graph,
     signed,
 )
+from gnn_kit.checks.outcome import Arrays
 
 LAPLACIANS = (gk.laplacian, gk.sym_normalize)
+ONE = "an axis of length 1"
+COST = "the limit on cost"
+COLUMN = np.s_[..., :1]
 
 
 def plain_cases(rng: Generator) -> list[Case]:
@@ -82,10 +88,17 @@ def polynomial_cases(rng: Generator) -> list[Case]:
         }
 
     adj = random_graph(rng, 4)
+    fixed = steady()
+    large = {
+        "laplacian": gk.laplacian(1 - torch.eye(3)),
+        "x": 200 * signed(fixed, 3, 2),
+        "theta": signed(fixed, 4),
+    }
     return [
         *graph_cases(rng, lambda adj: inputs(adj, next(orders)), isolated=False),
         Case("a graph with as many nodes as features", inputs(adj, 2, 4), adj),
         Case("a filter of order 0", inputs(adj, 0), adj, edge_case="order 0"),
+        Case("a signal in the hundreds", large, 1 - torch.eye(3)),
     ]
 
 
@@ -110,6 +123,7 @@ def basis_cases(rng: Generator) -> list[Case]:
         case("one signal on 4 nodes", random_graph(rng, 4, weighted=True), 7, 1),
         case("inputs stored sparsely as in training", random_graph(rng, 5), 2, 2, sparse=("l_tilde", "x")),
         case("a graph of 4 nodes", random_graph(rng, 4), 0, 2, edge_case="order 0"),
+        Case("a signal in the hundreds, with order 3", large_signal() | {"order": 3}),
     ]
 
 
@@ -133,6 +147,9 @@ def layer_cases(rng: Generator) -> list[Case]:
         sizes = {"in_channels": channels[0], "out_channels": channels[1], "bias": options.pop("bias", True)}
         return Case(label, inputs | sizes, adj, **options)
 
+    sizes = {"order": 2, "in_channels": 2, "out_channels": 3}
+    # The L~ of 40 separate edges, whose entries are whole numbers and so take little space.
+    pairs = {"x": signed(steady(), 80, 2), "l_tilde": -torch.eye(80, dtype=torch.int8).flip(0)}
     return [
         case("a layer of order 1", 4, 1),
         case("a layer of order 2", 5, 2, (4, 2)),
@@ -141,11 +158,22 @@ def layer_cases(rng: Generator) -> list[Case]:
         case("x and l_tilde stored sparsely as in training", 5, 3, sparse=("x", "l_tilde")),
         case("a layer of order 0", 4, 0, edge_case="order 0"),
         case("a layer made with bias=False", 4, 2, bias=False, edge_case="a bias of None"),
+        Case("features in the hundreds", large_signal() | sizes),
+        Case(
+            "a graph of 80 nodes, stored sparsely",
+            pairs | sizes,
+            sparse=("l_tilde",),
+            edge_case=COST,
+            max_elements=5000,
+            max_operations=150,
+        ),
     ]
 
 
 def layer_on_two_graphs(answer: Any, case: Case) -> dict[str, Any]:
     results = dict(call_layer(forward=["x", "l_tilde"])(answer, case))
+    if case.edge_case == COST:
+        return results
     x, l_tilde = (case.inputs[name].to_dense().detach() for name in ("x", "l_tilde"))
     layer = answer(*(case.inputs[name] for name in ("in_channels", "out_channels", "order"))).eval()
     load_parameters(layer, case)
@@ -153,9 +181,42 @@ def layer_on_two_graphs(answer: Any, case: Case) -> dict[str, Any]:
     return results | {"result after the layer has seen another graph": layer(x.clone(), l_tilde.clone())}
 
 
+def with_single(
+    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
+) -> Callable[[Generator], list[Case]]:
+    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
+
+    def more(rng: Generator) -> list[Case]:
+        drawn = cases(rng)
+        for what, cuts in singles.items():
+            inputs = dict(drawn[1].inputs)
+            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
+            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
+        return drawn
+
+    return more
+
+
+def large_signal() -> dict[str, Any]:
+    fixed = steady()
+    return {"l_tilde": gk.scaled_laplacian(random_graph(fixed, 5)), "x": 200 * signed(fixed, 5, 2)}
+
+
+def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
+    """A large case is there for its limit on cost, so only the start of its result is stored."""
+    if case.edge_case != COST:
+        return dict(arrays)
+    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
+
+
+def steady() -> Generator:
+    """For a case that is the same under every seed, so that it is stored and run only once."""
+    return np.random.default_rng(0)
+
+
 EXERCISES = [
     Exercise("plain_laplacian", 1, plain_cases, call_function(), off_limits=LAPLACIANS),
-    Exercise("roughness", 2, roughness_cases, call_function()),
+    Exercise("roughness", 2, with_single(roughness_cases, signal={"x": COLUMN}), call_function()),
     Exercise("normalized_laplacian", 3, adjacency_cases, call_function(), off_limits=LAPLACIANS),
     Poll(
         "ring_frequency",
@@ -170,7 +231,12 @@ EXERCISES = [
         lambda rng: fourier_cases(rng, filtered=True),
         call_function(grad=["response", "x"]),
     ),
-    Exercise("polynomial_filter", 2, polynomial_cases, call_function(grad=["x", "theta"])),
+    Exercise(
+        "polynomial_filter",
+        2,
+        with_single(polynomial_cases, signal={"x": COLUMN}),
+        call_function(grad=["x", "theta"]),
+    ),
     Poll(
         "two_layer_reach",
         "A signal on a very long path goes through two polynomial filters, one after the other, each of order 3. "
@@ -184,5 +250,12 @@ EXERCISES = [
         "On a given graph, some ChebNet filter of order 3 does what no `polynomial_filter` of order 3 can do.",
         ["True", "False"],
     ),
-    Exercise("cheb_layer", 4, layer_cases, layer_on_two_graphs, answer="ChebLayer"),
+    Exercise(
+        "cheb_layer",
+        4,
+        with_single(layer_cases, channel={"x": COLUMN, "in_channels": 1, "out_channels": 1}),
+        layer_on_two_graphs,
+        answer="ChebLayer",
+        measure=shortened,
+    ),
 ]

@@ -145,6 +145,16 @@ RESCALED_AGAIN = (
     f"2 * l_tilde - {IDENTITY}",
 )
 
+
+class LayerWithMatrices(ChebSkeleton):
+    def forward(self, x: Tensor, l_tilde: Tensor) -> Tensor:
+        matrices = [torch.eye(len(x)), l_tilde]
+        while len(matrices) <= self.order:
+            matrices.append(2 * l_tilde @ matrices[-1] - matrices[-2])
+        out = sum(matrices[k] @ x @ weight for k, weight in enumerate(self.weight))
+        return out if self.bias is None else out + self.bias  # type: ignore[return-value]
+
+
 KEYS = {
     "plain_laplacian": Key(
         hints=[
@@ -1225,6 +1235,12 @@ KEYS = {
                 "How would the loss reach the weights, and the layer below?",
                 edit("term @ weight", "term.detach() @ weight"),
                 edit("term @ weight", "term @ weight.detach()"),
+            ),
+            Mistake(
+                "matrices_formed",
+                "forming the matrices T_k(L~)",
+                "Can the recurrence start from X in place of the identity matrix?",
+                LayerWithMatrices,
             ),
         ],
     ),
