@@ -74,7 +74,7 @@ def subgraph_node_by_node(
                 if j not in depth:
                     depth[j] = depth[i] + 1
                     queue.append(j)
-    return torch.tensor(pairs).T
+    return torch.tensor(pairs).reshape(-1, 2).T
 
 
 def relabel_with_a_dict(edge_index: Tensor, nodes: Tensor) -> Tensor:
@@ -440,7 +440,7 @@ KEYS = {
             edit("h / length.clamp(min=1e-12)", "F.normalize(h)"),
             edit("h / length.clamp(min=1e-12)", "h / (h.square().sum(1)[:, None] + 1e-8).sqrt()"),
             edit("length.clamp(min=1e-12)", "(length + 1e-6)"),
-            edit("h / length.clamp(min=1e-12)", "(h / length).nan_to_num()"),
+            edit("length.clamp(min=1e-12)", "torch.where(length > 0, length, 1)"),
         ],
         mistakes=[
             Mistake(
@@ -492,6 +492,12 @@ KEYS = {
                 "treating the length as a constant",
                 "If a row grows, does its normalized form change? What should the gradient say?",
                 edit("length.clamp", "length.detach().clamp"),
+            ),
+            Mistake(
+                "nan_gradient",
+                "guarding against 0 only after the division or the square root",
+                "The backward pass goes through that step too. What is its slope at 0?",
+                edit("h / length.clamp(min=1e-12)", "(h / length).nan_to_num()"),
             ),
         ],
     ),
@@ -729,6 +735,12 @@ KEYS = {
                 "`reshape` keeps the order of the entries. What turns rows into columns?",
                 edit("torch.long)", "torch.long).T.reshape(2, -1)"),
             ),
+            Mistake(
+                "empty_without_rows",
+                "making a tensor from an empty list of pairs",
+                "What shape has `torch.tensor([])`? What shape has an `edge_index` without edges?",
+                edit("[src, dst], dtype=torch.long)", "list(zip(src, dst)), dtype=torch.long).t()"),
+            ),
         ],
     ),
     "sampled_on_average": Key(
@@ -909,7 +921,7 @@ KEYS = {
             edit(VISIBLE, "~hidden[edge_index].any(0)"),
             edit(
                 f"edge_index[:, {VISIBLE}]",
-                "torch.tensor([e for e in edge_index.T.tolist()[::-1] if not hidden[e].any()]).T",
+                "torch.tensor([e for e in edge_index.T.tolist()[::-1] if not hidden[e].any()]).view(-1, 2).T",
             ),
         ],
         mistakes=[
