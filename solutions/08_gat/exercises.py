@@ -26,6 +26,10 @@ from gnn_kit.checks.outcome import Arrays, BadAnswerError
 LARGE = "scores of large magnitude"
 TWO_ROWS = "the result has two rows, and a column for each edge"
 NODE_NUMBERS = "every entry is a node's number, from 0 to num_nodes - 1"
+ONE = "an axis of length 1"
+COST = "the limit on cost"
+ROW = np.s_[:1]
+COLUMN = np.s_[..., :1]
 
 
 def looped(adj: Tensor) -> Tensor:
@@ -141,8 +145,12 @@ def head_cases(rng: Generator) -> list[Case]:
 
 def merge_cases(rng: Generator) -> list[Case]:
     return [
-        Case(f'h of shape {list(shape)}, with how="{how}"', {"h": signed(rng, *shape), "how": how})
-        for shape in [(4, 2, 3), (3, 3, 3), (5, 1, 2), (2, 4, 1)]
+        Case(
+            f'h of shape {list(shape)}, with how="{how}"',
+            {"h": signed(rng, *shape), "how": how},
+            edge_case=ONE if shape[0] == 1 else None,
+        )
+        for shape in [(4, 2, 3), (3, 3, 3), (5, 1, 2), (2, 4, 1), (1, 2, 3)]
         for how in ("concat", "mean", "sum")
     ]
 
@@ -180,7 +188,7 @@ def layer_cases(rng: Generator) -> list[Case]:
         case("features stored sparsely, as in training", small(), 2, "mean", sparse=("x",)),
         case("a layer with dropout, in evaluation mode", small(), 2, "concat", rates),
         case("a layer made with bias=False", small(), 2, "sum", {"bias": False}, edge_case="a bias of None"),
-        case("a ring of 80 nodes", ring, 1, "mean", max_elements=6000, edge_case="the memory budget"),
+        case("a ring of 80 nodes", ring, 1, "mean", max_elements=6000, max_operations=300, edge_case=COST),
         *(
             Case(
                 f"a layer in training mode, with {name}=0.25",
@@ -241,18 +249,45 @@ def measure_layer(case: Case, arrays: Arrays) -> dict[str, Any]:
     return facts | {"each edge's weight is dropped by itself": not together}
 
 
+def with_single(
+    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
+) -> Callable[[Generator], list[Case]]:
+    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
+
+    def more(rng: Generator) -> list[Case]:
+        drawn = cases(rng)
+        for what, cuts in singles.items():
+            inputs = dict(drawn[1].inputs)
+            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
+            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
+        return drawn
+
+    return more
+
+
 EXERCISES = [
     Exercise(
         "with_loops",
         1,
-        loop_cases,
+        with_single(loop_cases, edge={"edge_index": COLUMN}),
         call_function(),
         measure=count_edges,
         off_limits=(gk.with_self_loops, gk.add_self_loops),
     ),
-    Exercise("edge_scores", 2, score_cases, call_function(grad=["z", "a_src", "a_dst"])),
     Exercise(
-        "neighbor_softmax", 4, softmax_cases, call_function(grad=["scores"]), off_limits=(gk.edge_softmax,)
+        "edge_scores",
+        2,
+        with_single(
+            score_cases, edge={"edge_index": COLUMN}, channel={"z": COLUMN, "a_src": ROW, "a_dst": ROW}
+        ),
+        call_function(grad=["z", "a_src", "a_dst"]),
+    ),
+    Exercise(
+        "neighbor_softmax",
+        4,
+        with_single(softmax_cases, edge={"scores": ROW, "dst": ROW}),
+        call_function(grad=["scores"]),
+        off_limits=(gk.edge_softmax,),
     ),
     Poll(
         "linear_scorer",
@@ -260,27 +295,54 @@ EXERCISES = [
         r"Now we double $a_{\text{dst}}$, and change nothing else. What are the weights?",
         ["0.94 and 0.06", "0.8 and 0.2", "0.5 and 0.5", "That depends on the receiver's features"],
     ),
-    Exercise("one_head", 2, head_cases, call_function(grad=["z", "scores"]), off_limits=(gk.propagate,)),
+    Exercise(
+        "one_head",
+        2,
+        with_single(head_cases, edge={"edge_index": COLUMN, "scores": ROW}, channel={"z": COLUMN}),
+        call_function(grad=["z", "scores"]),
+        off_limits=(gk.propagate,),
+    ),
     Exercise("merge_heads", 1, merge_cases, call_function(grad=["h"])),
     Exercise(
         "scores_with_edges",
         2,
-        edge_feature_cases,
+        with_single(
+            edge_feature_cases,
+            edge={"edge_index": COLUMN, "edge_attr": ROW},
+            edge_feature={"edge_attr": COLUMN, "w_edge": ROW},
+            channel={"z": COLUMN, "a_src": ROW, "a_dst": ROW, "w_edge": COLUMN, "a_edge": ROW},
+        ),
         call_function(grad=["z", "a_src", "a_dst", "edge_attr", "w_edge", "a_edge"]),
     ),
-    Exercise("gat_layer", 4, layer_cases, run_layer, answer="GATLayer", measure=measure_layer),
+    Exercise(
+        "gat_layer",
+        4,
+        with_single(layer_cases, channel={"x": COLUMN, "in_channels": 1, "out_channels": 1}),
+        run_layer,
+        answer="GATLayer",
+        measure=measure_layer,
+    ),
     Poll(
         "parameter_count",
         "A GAT layer without a bias takes 10 features, and has 4 heads of 5 channels. It runs on a graph of "
         "1,000 nodes and 5,000 edges, loops included. How many parameters does it have?",
         ["90", "210", "240", "20,200"],
     ),
-    Exercise("edge_widths", 2, width_cases, call_function()),
+    Exercise("edge_widths", 2, with_single(width_cases, head={"alpha": COLUMN}), call_function()),
     Poll(
         "static_ranking",
         "In one head of a GAT, a node gives its neighbour u the weight 0.3, and its neighbour v the weight 0.1. "
         "A second node also has u and v among its neighbours. Which weights could it give them in that head?",
         ["0.05 to u and 0.04 to v", "0.1 to u and 0.3 to v", "0.2 to u and 0.2 to v", "Any of these"],
     ),
-    Exercise("gatv2_scores", 2, gatv2_cases, call_function(grad=["x", "w_src", "w_dst", "a"])),
+    Exercise(
+        "gatv2_scores",
+        2,
+        with_single(
+            gatv2_cases,
+            edge={"edge_index": COLUMN},
+            channel={"x": COLUMN, "w_src": np.s_[:1, :1], "w_dst": np.s_[:1, :1], "a": ROW},
+        ),
+        call_function(grad=["x", "w_src", "w_dst", "a"]),
+    ),
 ]
