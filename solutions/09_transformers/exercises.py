@@ -1,5 +1,6 @@
 """The exercises of 09_transformers: their inputs, and how an answer is run."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,10 @@ from gnn_kit.checks.outcome import Arrays
 LARGE = "scores of large magnitude"
 TWO_ROWS = "the result has two rows, and a column for each edge"
 NODE_NUMBERS = "every entry is a node's number, from 0 to num_nodes - 1"
+ONE = "an axis of length 1"
+COST = "the limit on cost"
+ROW = np.s_[:1]
+COLUMN = np.s_[..., :1]
 
 
 def size_cases(rng: Generator) -> list[Case]:
@@ -139,12 +144,19 @@ def layer_cases(rng: Generator) -> list[Case]:
         inputs = {"x": signed(rng, nodes, channels) / 2, "mask": mask, "channels": channels, "heads": heads}
         return Case(f"{label}, with {channels} channels and heads={heads}", inputs, adj)
 
+    long = {"x": signed(steady(), 80, 2) / 2, "mask": torch.ones(80, 80).tril().bool()}
     return [
         case("3 words and no mask", 3, 2, 1),
         case("4 words and no mask", 4, 6, 2),
         case("a causal mask", 3, 2, 1, torch.ones(3, 3).tril()),
         case("a directed graph as the mask", 5, 6, 3, random_graph(rng, 5, directed=True) + torch.eye(5)),
         case("a mask without self-loops", 4, 6, 2, random_graph(rng, 4)),
+        Case(
+            "80 words and a causal mask",
+            long | {"channels": 2, "heads": 1},
+            edge_case=COST,
+            max_operations=150,
+        ),
     ]
 
 
@@ -156,19 +168,84 @@ def position_cases(rng: Generator) -> list[Case]:
     ]
 
 
+def with_single(
+    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
+) -> Callable[[Generator], list[Case]]:
+    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
+
+    def more(rng: Generator) -> list[Case]:
+        drawn = cases(rng)
+        for what, cuts in singles.items():
+            inputs = dict(drawn[1].inputs)
+            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
+            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
+        return drawn
+
+    return more
+
+
+def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
+    """A large case is there for its limit on cost, so only the start of its result is stored."""
+    if case.edge_case != COST:
+        return dict(arrays)
+    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
+
+
+def steady() -> Generator:
+    """For a case that is the same under every seed, so that it is stored and run only once."""
+    return np.random.default_rng(0)
+
+
 EXERCISES = [
     Exercise("complete_graph", 1, size_cases, call_function(), measure=count_edges),
-    Exercise("dot_scores", 2, score_cases, call_function(grad=["q", "k"])),
-    Exercise("attention", 2, attention_cases, run_attention),
-    Exercise("window_mask", 2, window_cases, call_function(), measure=as_booleans),
-    Exercise("masked_softmax", 3, softmax_cases, call_function(grad=["scores"])),
+    Exercise(
+        "dot_scores",
+        2,
+        with_single(score_cases, edge={"edge_index": COLUMN}, channel={"q": COLUMN, "k": COLUMN}),
+        call_function(grad=["q", "k"]),
+    ),
+    Exercise(
+        "attention",
+        2,
+        with_single(
+            attention_cases,
+            receiver={"q": ROW},
+            sender={"k": ROW, "v": ROW},
+            channel={"q": COLUMN, "k": COLUMN, "v": COLUMN},
+        ),
+        run_attention,
+    ),
+    Exercise(
+        "window_mask",
+        2,
+        with_single(window_cases, word={"num_nodes": 1}),
+        call_function(),
+        measure=as_booleans,
+    ),
+    Exercise(
+        "masked_softmax",
+        3,
+        with_single(
+            softmax_cases,
+            receiver={"scores": np.s_[:, :1], "mask": ROW},
+            sender={"scores": COLUMN, "mask": COLUMN},
+        ),
+        call_function(grad=["scores"]),
+    ),
     Poll(
         "window_reach",
         "Four attention layers are stacked, each with the mask of `back=3` and `ahead=0`. Which words can affect "
         "the final result at word 20?",
         ["Words 17 to 20", "Words 0 to 20", "Words 8 to 32", "Words 8 to 20"],
     ),
-    Exercise("self_attention", 4, layer_cases, call_layer(forward=["x", "mask"]), answer="SelfAttention"),
+    Exercise(
+        "self_attention",
+        4,
+        with_single(layer_cases, word={"x": ROW}, channel_in_each_head={"heads": 6}),
+        call_layer(forward=["x", "mask"]),
+        answer="SelfAttention",
+        measure=shortened,
+    ),
     Poll(
         "word_order",
         'Two of your layers are stacked, both with the causal mask. They read the word vectors of "dog bites man '
@@ -180,7 +257,7 @@ EXERCISES = [
             "Different after the first, the same after the second",
         ],
     ),
-    Exercise("position_codes", 2, position_cases, call_function()),
+    Exercise("position_codes", 2, with_single(position_cases, place={"num_nodes": 1}), call_function()),
     Poll(
         "longer_text",
         "A text grows from 1,000 words to 4,000. By about what factor does the number of edges grow in the "
