@@ -58,7 +58,7 @@ def drop_edges_in_a_loop(edge_index: Tensor, p: float) -> Tensor:
     for i, j in edge_index.T.tolist():
         if i > j and random.random() >= p:
             kept += [(i, j), (j, i)]
-    return torch.tensor(kept).T
+    return torch.tensor(kept).reshape(-1, 2).T
 
 
 def drop_edges_by_a_table(edge_index: Tensor, p: float) -> Tensor:

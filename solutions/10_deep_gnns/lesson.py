@@ -49,7 +49,7 @@ lesson = gk.open_lesson("10_deep_gnns")
 #
 # ### Exercise: `plain_layers`
 #
-# Run a layer for each matrix in `weights`, with a ReLU after every one, and no bias. We want to watch what happens on the way, so return all the *states* $H^{(0)}, H^{(1)}, \dots$ as one tensor. Use `a_hat` as it is given, indexed `[receiver, sender]`. We will train these stacks, so gradients must reach `h` and `weights`. Collect the states in a list: reading them back from a tensor that you are still filling can break the backward pass.
+# Run a layer for each matrix in `weights`, with a ReLU after every one, and no bias. We want to watch what happens on the way, so return all the *states* $H^{(0)}, H^{(1)}, \dots$ as one tensor. Use `a_hat` as it is given, indexed `[receiver, sender]`. We will train these stacks, so gradients must reach `h` and `weights`. Collect the states in a list: reading them back from a tensor that you are still filling can break the backward pass. Your code should also work with just one layer or one channel. The stacks will run on Cora, where `a_hat` is sparse, so use no Python loop over the nodes, and make no dense `[nodes, nodes]` tensor.
 
 
 # %% exercise="plain_layers"
@@ -106,7 +106,7 @@ show(
 #
 # ### Exercise: `smooth_limit`
 #
-# Compute the limit for each column of `x`, without applying $\hat A$ at all. `d_tilde` counts the self-loop already. `component[i]` is the number of node $i$'s component, counting from 0, and the nodes are in no particular order. `gk.scatter` may help.
+# Compute the limit for each column of `x`, without applying $\hat A$ at all. `d_tilde` counts the self-loop already. `component[i]` is the number of node $i$'s component, counting from 0, and the nodes are in no particular order. `gk.scatter` may help. `x` may have a single column.
 
 
 # %% exercise="smooth_limit"
@@ -140,7 +140,7 @@ same_in_the_limit = "c"
 #
 # ### Exercise: `roughness`
 #
-# `edge_index` holds each edge in both directions, in no particular order, and no self-loops. There are no weights, so $\tilde d_i$ is the number of neighbours plus 1. A node may be isolated, and `h` is never all zeros.
+# `edge_index` holds each edge in both directions, in no particular order, and no self-loops. There are no weights, so $\tilde d_i$ is the number of neighbours plus 1. A node may be isolated, and `h` is never all zeros. `h` may have a single column.
 
 
 # %% exercise="roughness"
@@ -248,7 +248,7 @@ show(
 #
 # ### Exercise: `residual_layers`
 #
-# As `plain_layers`, with the residual rule.
+# As `plain_layers`, with the residual rule. The same limits on cost apply.
 
 
 # %% exercise="residual_layers"
@@ -269,7 +269,7 @@ def residual_layers(h: Tensor, a_hat: Tensor, weights: Tensor) -> Tensor:
 # %% [markdown]
 # ### Exercise: `initial_layers`
 #
-# The same again, with the initial rule.
+# The same again, with the initial rule. The same limits on cost apply.
 
 
 # %% exercise="initial_layers"
@@ -462,7 +462,7 @@ def drop_features(h: Tensor, p: float, training: bool) -> Tensor:
 #
 # ### Exercise: `drop_edges`
 #
-# Drop each *undirected* edge with probability $p$, afresh in each call. Picking a random share $p$ of the edges will also do, but different edges must not share one random number. Both of an edge's directions go together, so that the graph stays undirected. For the edge 0–3, you return the columns $(0, 3)$ and $(3, 0)$, or neither. The input has no self-loops and is in no particular order, and yours may be in any order.
+# Drop each *undirected* edge with probability $p$, afresh in each call. Picking a random share $p$ of the edges will also do, but different edges must not share one random number. Both of an edge's directions go together, so that the graph stays undirected. For the edge 0–3, you return the columns $(0, 3)$ and $(3, 0)$, or neither. The input has no self-loops and is in no particular order, and yours may be in any order. Your code should also work with just one edge. If none is kept, the shape is `[2, 0]`.
 
 
 # %% exercise="drop_edges"
@@ -532,7 +532,7 @@ surviving_path = "a"
 #
 # ### Exercise: `augment`
 #
-# After the columns of `x`, append the first three of these, in the table's order. The degree counts no self-loop.
+# After the columns of `x`, append the first three of these, in the table's order. The degree counts no self-loop. `x` may have a single column.
 
 
 # %% exercise="augment"
@@ -602,7 +602,7 @@ def add_virtual_edges(adj: Tensor) -> Tensor:
 #
 # ### Exercise: `add_virtual_node`
 #
-# The new node comes last, and its features are zeros. It sends to every old node and receives from every old node, isolated ones too, and it has no self-loop. Keep the old edges as they are, and let gradients reach `x`. Any order of the edges will do.
+# The new node comes last, and its features are zeros. It sends to every old node and receives from every old node, isolated ones too, and it has no self-loop. Keep the old edges as they are, and let gradients reach `x`. Any order of the edges will do. Your code should also work with just one edge or one feature.
 
 
 # %% exercise="add_virtual_node"
