@@ -147,6 +147,13 @@ NO_NEIGHBORS, NO_SELF = "scores[src[dst == node]] = -torch.inf", "scores[node] =
 BEST = "scores.topk(k).indices"
 LOGITS = "joined @ self.weight + self.bias"
 
+
+def negatives_from_shuffled_nodes(edge_index: Tensor, num_nodes: int, count: int) -> Tensor:
+    edges, nodes = edge_index.T.tolist(), torch.randperm(num_nodes).tolist()
+    free = (pair for pair in itertools.combinations(nodes, 2) if list(pair) not in edges)
+    return torch.tensor(list(itertools.islice(free, count))).T
+
+
 KEYS = {
     "common_neighbors": Key(
         hints=[
@@ -376,6 +383,12 @@ KEYS = {
                 "Which axis of `edge_index` has length 2?",
                 edit("(found).T", "(found)"),
             ),
+            Mistake(
+                "not_uniform",
+                "shuffling the nodes and taking the first pairs, which is not a uniform sample",
+                "How many of the pairs of one call hold the same node?",
+                negatives_from_shuffled_nodes,
+            ),
         ],
     ),
     "auc": Key(
@@ -561,9 +574,9 @@ KEYS = {
             "Look up both ends, and send the first through R. Multiply entry by entry, and sum over the channels.",
         ],
         right=[
-            edit(DOT, "(z @ relation @ z.T)[pairs[0], pairs[1]]"),
+            edit(DOT, "torch.linalg.vecdot(z[pairs[0]], z[pairs[1]] @ relation.T)"),
             edit(DOT, "torch.einsum('pa,ab,pb->p', z[pairs[0]], relation, z[pairs[1]])"),
-            edit(DOT, "torch.stack([z[i] @ (relation @ z[j]) for i, j in pairs.T])"),
+            edit(DOT, "(left[:, None] @ right[:, :, None]).flatten()"),
         ],
         mistakes=[
             Mistake(
@@ -629,6 +642,18 @@ KEYS = {
                 "Which row of `pairs` holds the other end?",
                 edit("pairs[1]", "pairs[0]"),
                 edit("pairs[0]", "pairs[1]"),
+            ),
+            Mistake(
+                "python_loop",
+                "going through the pairs in a Python loop",
+                "What does `z[pairs[0]]` give?",
+                edit(DOT, "torch.stack([z[i] @ (relation @ z[j]) for i, j in pairs.T])"),
+            ),
+            Mistake(
+                "all_pairs_scored",
+                "scoring every node against every other",
+                "Which rows of `z` does one score need?",
+                edit(DOT, "(z @ relation @ z.T)[pairs[0], pairs[1]]"),
             ),
         ],
     ),
@@ -822,7 +847,7 @@ KEYS = {
             "The sum and the product are each [pairs, in_channels]. `torch.cat` can put them side by side.",
             "Look up both ends, join their sum and their product along the channels, multiply by the weight, and add the bias.",
         ],
-        right=[ClassifierInHalves, ClassifierPairByPair],
+        right=[ClassifierInHalves, edit(LOGITS, "F.linear(joined, self.weight.T, self.bias)")],
         mistakes=[
             Mistake(
                 "ends_concatenated",
@@ -883,6 +908,12 @@ KEYS = {
                 "returning the joined features",
                 "What turns 2 * in_channels numbers into one for each class?",
                 edit(LOGITS, "joined"),
+            ),
+            Mistake(
+                "python_loop",
+                "going through the pairs in a Python loop",
+                "What does `z[pairs[0]]` give?",
+                ClassifierPairByPair,
             ),
         ],
     ),

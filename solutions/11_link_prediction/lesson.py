@@ -57,7 +57,7 @@ show(
 # %% [markdown]
 # ### Exercise: `common_neighbors`
 #
-# Score each of the given pairs. Its two nodes are different, and may or may not be linked. A node is not its own neighbour.
+# Score each of the given pairs. Its two nodes are different, and may or may not be linked. A node is not its own neighbour. Your code should also work with just one pair.
 
 
 # %% exercise="common_neighbors"
@@ -86,7 +86,7 @@ def common_neighbors(adj: Tensor, pairs: Tensor) -> Tensor:
 #
 # ### Exercise: `split_edges`
 #
-# Hold out `num_val` and `num_test` different links, chosen at random, afresh in each call. Return three integer tensors:
+# Hold out `num_val` and `num_test` different links, chosen at random, afresh in each call. Every choice should be equally likely. Return three integer tensors:
 #
 # | Name | Shape | Holds |
 # |:--|:--|:--|
@@ -127,7 +127,7 @@ half_hidden = "d"
 #
 # ### Exercise: `sample_negatives`
 #
-# Return exactly `count` random pairs of two different nodes that are not linked, afresh in each call. Every such pair should be equally likely, including those of a node with no edges. Repeats are allowed, the direction does not matter, and the graph always has at least `count` such pairs. We will call it on Cora, so do not list all the pairs in a Python loop.
+# Return exactly `count` random pairs of two different nodes that are not linked, afresh in each call. Every such pair should be equally likely, including those of a node with no edges, and each pair should be a draw of its own. `count` may be 1. Repeats are allowed, the direction does not matter, and the graph always has at least `count` such pairs. We will call it on Cora, so do not list all the pairs in a Python loop.
 
 
 # %% exercise="sample_negatives"
@@ -281,7 +281,7 @@ more_negatives = "a"
 #
 # ### Exercise: `bilinear_decoder`
 #
-# Return the raw score of each pair. The node in row 0 of `pairs` stands to the left of $R$, which need not be symmetric. Training calls this on 16,000 pairs in each epoch, so a Python loop would be slow, and so would a matrix of all the scores. `gk.gather(z, index)` gives the same rows as `z[index]`, and trains faster.
+# Return the raw score of each pair. The node in row 0 of `pairs` stands to the left of $R$, which need not be symmetric. Training calls this on 16,000 pairs in each epoch, so use no Python loop over the pairs, and make no matrix of all the scores. `gk.gather(z, index)` gives the same rows as `z[index]`, and trains faster. Your code should also work with just one pair or one channel.
 
 
 # %% exercise="bilinear_decoder"
@@ -307,7 +307,7 @@ def bilinear_decoder(z: Tensor, relation: Tensor, pairs: Tensor) -> Tensor:
 #
 # ### Exercise: `link_loss`
 #
-# Return this loss as a tensor with a gradient. It must also be right for a confident mistake, such as a negative that scores 200, where $\sigma$ rounds to exactly 1 and $e^{200}$ overflows. `torch.nn.functional` has functions that work on logits for this reason.
+# Return this loss as a tensor with a gradient. It must also be right for a confident mistake, such as a negative that scores 200, where $\sigma$ rounds to exactly 1 and $e^{200}$ overflows. `torch.nn.functional` has functions that work on logits for this reason. Training calls this on thousands of scores, so use no Python loop over them. Your code should also work with just one positive or one negative.
 
 
 # %% exercise="link_loss"
@@ -424,7 +424,7 @@ show(
 #
 # ### Exercise: `recommend`
 #
-# Return the `k` nodes whose embeddings have the highest dot product with that of `node`, best first, leaving out the node and its neighbours. Scores can be negative. There are always at least `k` candidates, and no ties.
+# Return the `k` nodes whose embeddings have the highest dot product with that of `node`, best first, leaving out the node and its neighbours. Scores can be negative. There are always at least `k` candidates, and no ties. `k` may be 1.
 
 
 # %% exercise="recommend"
@@ -558,7 +558,7 @@ show(
 #
 # ### Exercise: `link_classifier`
 #
-# `LinkSkeleton` owns `self.weight`, which is `[2 * in_channels, out_channels]`, and `self.bias`, which is `[out_channels]`. Write `forward`, with the sum first and no activation.
+# `LinkSkeleton` owns `self.weight`, which is `[2 * in_channels, out_channels]`, and `self.bias`, which is `[out_channels]`. Write `forward`, with the sum first and no activation. Training calls this on thousands of pairs, so use no Python loop over them, and make no tensor with an entry for every two nodes. Your code should also work with just one pair or one channel.
 
 
 # %% exercise="link_classifier"
