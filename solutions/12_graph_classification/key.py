@@ -624,7 +624,7 @@ KEYS = {
         ],
         right=[
             LayerWithAMatrix,
-            LayerNodeByNode,
+            edit(INCOMING, "gk.scatter(x[edge_index[0]], edge_index[1], len(x))"),
             edit(INCOMING, "torch.zeros_like(x).index_add_(0, edge_index[1], x[edge_index[0]])"),
         ],
         mistakes=[
@@ -727,6 +727,12 @@ KEYS = {
                 "turning ε into a plain number",
                 "How would it be learned?",
                 edit("self.eps", "self.eps.item()"),
+            ),
+            Mistake(
+                "python_loop",
+                "going through the nodes or edges in a Python loop",
+                "What does `gk.propagate` do in one call?",
+                LayerNodeByNode,
             ),
         ],
     ),
