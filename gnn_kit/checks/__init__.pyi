@@ -24,6 +24,7 @@ from .rubric import Rubric as Rubric
 from .run import cost_warning as cost_warning
 from .run import run_cases as run_cases
 from .session import open_lesson as open_lesson
+from .single import with_single as with_single
 from .student_tests import WriteATest as WriteATest
 from .tracing import check_answer as check_answer
 from .verdict import Evidence as Evidence

@@ -11,8 +11,18 @@ from numpy.random import Generator
 from torch import Tensor
 
 import gnn_kit as gk
-from gnn_kit.checks import Case, Exercise, Poll, call_function, edge_list, graph_cases, random_graph, signed
+from gnn_kit.checks import (
+    Case,
+    Exercise,
+    Poll,
+    call_function,
+    edge_list,
+    graph_cases,
+    random_graph,
+    signed,
+)
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import ONE
 
 CONVERTERS = (
     gk.Graph.from_edges,
@@ -27,7 +37,6 @@ CONVERTERS = (
 NAMES = ["Oslo", "Lima", "Rome", "Baku", "Suva", "Doha", "Kyiv", "Apia", "Riga", "Bern"]
 # The figure's graph. Unlike in `graph_cases`, one node only sends and one only receives.
 TRIANGLE = torch.tensor([[0.0, 0, 0], [1, 0, 0], [1, 1, 0]])
-ONE = "an axis of length 1"
 
 
 def undirected_cases(rng: Generator) -> list[Case]:

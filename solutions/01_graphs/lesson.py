@@ -257,7 +257,7 @@ def from_networkx(graph: nx.Graph) -> Tensor:
 # %% [markdown]
 # ### Exercise: `to_networkx`
 #
-# Go back again. Return an `nx.DiGraph` whose nodes are the plain integers 0 to $n - 1$, isolated ones included. Each entry that is not zero becomes an edge, with that entry as its `"weight"`. Your code should also work with just one edge.
+# Go back again. Return an `nx.DiGraph` whose nodes are the plain integers 0 to $n - 1$, isolated ones included. Each entry that is not zero becomes an edge, with that entry as its `"weight"`. There may be just one edge.
 
 
 # %% exercise="to_networkx"
@@ -307,7 +307,7 @@ show(
 #
 # ### Exercise: `degrees`
 #
-# Return both, the in-degrees first. Use plain torch. Your code should also work with just one edge.
+# Return both, the in-degrees first. Use plain torch. There may be just one edge.
 
 
 # %% exercise="degrees"
@@ -496,7 +496,7 @@ show(
 #
 # ### Exercise: `knn_graph`
 #
-# Set `adj[i, j]` to 1 if $j$ is among the `k` points nearest to $i$. A point is not its own neighbour, and there are no ties. `torch.cdist(points, points)` gives all the distances. Your code should also work with just one dimension.
+# Set `adj[i, j]` to 1 if $j$ is among the `k` points nearest to $i$. A point is not its own neighbour, and there are no ties. `torch.cdist(points, points)` gives all the distances. There may be just one dimension.
 
 
 # %% exercise="knn_graph"
@@ -560,7 +560,7 @@ explore(
 #
 # ### Exercise: `relabel`
 #
-# Return the new adjacency matrix and the new features. The graph may be directed and weighted. Your code should also work with just one feature.
+# Return the new adjacency matrix and the new features. The graph may be directed and weighted. There may be just one feature.
 
 
 # %% exercise="relabel"

@@ -1,6 +1,5 @@
 """The exercises of 02_embeddings: their inputs, and how an answer is run."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -11,14 +10,11 @@ from numpy.random import Generator
 from torch import Tensor
 
 import gnn_kit as gk
-from gnn_kit.checks import Case, Exercise, Poll, call_function, graph_cases, random_graph, signed
+from gnn_kit.checks import Case, Exercise, Poll, call_function, graph_cases, random_graph, signed, with_single
 from gnn_kit.checks.outcome import Array, Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 WALKS = 60
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-ROW = np.s_[:1]
-COLUMN = np.s_[..., :1]
 
 
 def node_pairs(rng: Generator, nodes: int, count: int) -> Tensor:
@@ -147,7 +143,7 @@ def sort_pairs(case: Case, arrays: Arrays) -> dict[str, Any]:
 
 
 def loss_cases(rng: Generator) -> list[Case]:
-    def inputs(nodes: int, d: int, count: int, k: int, rng: Generator = rng) -> dict[str, Any]:
+    def inputs(nodes: int, d: int, count: int, k: int) -> dict[str, Any]:
         return {
             "z": 0.7 * signed(rng, nodes, d),
             "c": 0.7 * signed(rng, nodes, d),
@@ -165,13 +161,6 @@ def loss_cases(rng: Generator) -> list[Case]:
         Case("3 pairs with 3 negative samples each", inputs(4, 2, 3, 3)),
         Case("7 pairs with 4 negative samples each", inputs(6, 3, 7, 4)),
         Case("scores beyond ±100", large, edge_case="large scores"),
-        Case(
-            "150 pairs of 80 nodes",
-            inputs(80, 2, 150, 2, steady()),
-            edge_case=COST,
-            max_elements=5000,
-            max_operations=120,
-        ),
     ]
 
 
@@ -201,43 +190,20 @@ def retrieval_cases(rng: Generator) -> list[Case]:
             if torch.cosine_similarity(z, z[[node]]).sort().values.diff().min() > 0.002:
                 return Case(f"{nodes} nodes, with node={node} and k={k}", {"z": z, "node": node, "k": k})
 
-    angles = torch.linspace(0, 1, 100).sqrt() * 3
-    fan = torch.stack([angles.cos(), angles.sin()], dim=1)
-    return [
-        case(5, 2, 2),
-        case(6, 3, 5),
-        case(9, 4, 4),
-        case(12, 3, 10),
-        Case("100 nodes", {"z": fan, "node": 0, "k": 3}, edge_case=COST, max_operations=80),
-    ]
+    return [case(5, 2, 2), case(6, 3, 5), case(9, 4, 4), case(12, 3, 10)]
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
+def many_pairs(rng: Generator) -> Case:
+    tables = {"z": signed(rng, 80, 2), "c": signed(rng, 80, 2)}
+    samples = {
+        "pairs": node_pairs(rng, 80, 150),
+        "negatives": torch.from_numpy(rng.integers(80, size=(150, 2))),
+    }
+    return Case("150 pairs of 80 nodes", tables | samples, max_elements=5000, max_operations=120)
 
 
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def many_nodes(rng: Generator) -> Case:
+    return Case("100 nodes", {"z": signed(rng, 100, 2), "node": 0, "k": 3}, max_operations=80)
 
 
 EXERCISES = [
@@ -275,7 +241,7 @@ EXERCISES = [
             dimension={"z": COLUMN, "c": COLUMN},
         ),
         call_function(grad=["z", "c"]),
-        measure=shortened,
+        at_scale=many_pairs,
     ),
     Poll(
         "no_negatives",
@@ -305,5 +271,7 @@ EXERCISES = [
         with_single(cluster_cases, centroid={"centroids": ROW}),
         call_function(outputs=["assignment", "centroids"]),
     ),
-    Exercise("most_similar", 2, with_single(retrieval_cases, result={"k": 1}), call_function()),
+    Exercise(
+        "most_similar", 2, with_single(retrieval_cases, result={"k": 1}), call_function(), at_scale=many_nodes
+    ),
 ]

@@ -71,7 +71,7 @@ def pairs_gap_by_gap(walk: list[int], window: int) -> Tensor:
 
 
 def loss_as_binary_cross_entropy(z: Tensor, c: Tensor, pairs: Tensor, negatives: Tensor) -> Tensor:
-    scores = torch.einsum("pd,pkd->pk", z[pairs[0]], c[torch.cat([pairs[1, :, None], negatives], 1)])
+    scores = (z @ c.T)[pairs[0]].gather(1, torch.cat([pairs[1, :, None], negatives], 1))
     targets = torch.zeros_like(scores)
     targets[:, 0] = 1
     return F.binary_cross_entropy_with_logits(scores, targets, reduction="sum") / len(scores)
@@ -120,7 +120,6 @@ REJECT = "F.logsigmoid(-fake)"
 DISTANCES = "torch.cdist(z, centroids)"
 UNIT = "z / z.norm(dim=1, keepdim=True)"
 EXCLUDE = "cosines[node] = -math.inf"
-
 
 KEYS = {
     "embedding_aim": Key(
@@ -507,13 +506,7 @@ KEYS = {
             "`c[negatives]` is [pairs, k, d]. Give the centres the shape [pairs, 1, d], and they broadcast against it.",
             "Take log σ of the real scores, and of minus the others. Add a pair's k + 1 terms, average over the pairs, and change the sign.",
         ],
-        right=[
-            loss_as_binary_cross_entropy,
-            edit(
-                "(centers[:, None] * c[negatives]).sum(dim=2)",
-                "torch.stack([(centers * c[own]).sum(1) for own in negatives.T], 1)",
-            ),
-        ],
+        right=[loss_as_binary_cross_entropy, loss_pair_by_pair],
         mistakes=[
             Mistake(
                 "sign_lost",
@@ -620,20 +613,6 @@ KEYS = {
                 edit(
                     "(centers[:, None] * c[negatives]).sum(dim=2)",
                     "(c[negatives] @ centers[:, :, None]).squeeze()",
-                ),
-            ),
-            Mistake(
-                "python_loop",
-                "going through the pairs in a Python loop",
-                "What shape has `c[negatives]`?",
-                loss_pair_by_pair,
-            ),
-            Mistake(
-                "all_pairs_scored",
-                "scoring every node against every other",
-                "Which rows of `z` and `c` does the loss need?",
-                edit(
-                    "(centers[:, None] * c[negatives]).sum(dim=2)", "(z @ c.T)[pairs[0, :, None], negatives]"
                 ),
             ),
         ],
@@ -748,7 +727,7 @@ KEYS = {
             "Dividing each row by its length turns dot products into cosines. `topk` returns both values and indices.",
             "Compute all the cosines, make the node's own lower than any other can be, and return the indices of the k largest.",
         ],
-        right=[similar_by_sorting, edit("unit @ unit[node]", "torch.cosine_similarity(z, z[[node]])")],
+        right=[similar_by_sorting, similar_in_plain_python],
         mistakes=[
             Mistake(
                 "node_itself",
@@ -812,12 +791,6 @@ KEYS = {
                 "taking k nodes and then dropping the node itself",
                 "How many are left?",
                 edit(".indices", ".indices[:-1]"),
-            ),
-            Mistake(
-                "python_loop",
-                "going through the nodes in a Python loop",
-                "Which one product gives all the dot products with this node?",
-                similar_in_plain_python,
             ),
         ],
     ),

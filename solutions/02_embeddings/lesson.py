@@ -81,7 +81,7 @@ show(
 #
 # Score many pairs at once. `pairs` is laid out like an `edge_index`: each *column* holds the two nodes of one pair.
 #
-# A decoder is there to be trained, so this check compares *gradients* too. Keep to torch's operations: `.item()`, NumPy and `torch.tensor(...)` would cut the result off from `z`. Your code should also work with just one pair, and $d$ may be 1.
+# A decoder is there to be trained, so this check compares *gradients* too. Keep to torch's operations: `.item()`, NumPy and `torch.tensor(...)` would cut the result off from `z`. There may be just one pair, and $d$ may be 1.
 
 
 # %% exercise="pair_scores"
@@ -306,7 +306,7 @@ def skipgram_pairs(walk: list[int], window: int) -> Tensor:
 #
 # ### Exercise: `skipgram_loss`
 #
-# Return the mean of $\ell$ over the pairs. Row $r$ of `negatives` holds the negative samples for column $r$ of `pairs`. Scores may be large, so use `F.logsigmoid`, which computes $\log \sigma$ without rounding $\sigma$ to 0. Gradients must reach both tables. This runs on thousands of pairs in every step, so use no Python loop over the pairs, and do not score every node against every other. Your code should also work with just one pair or one negative sample, and $d$ may be 1.
+# Return the mean of $\ell$ over the pairs. Row $r$ of `negatives` holds the negative samples for column $r$ of `pairs`. Scores may be large, so use `F.logsigmoid`, which computes $\log \sigma$ without rounding $\sigma$ to 0. Gradients must reach both tables. This runs on thousands of pairs in every step, so a Python loop will make training slow. So will scoring every node against every other. There may be just one pair or one negative sample, and $d$ may be 1.
 
 
 # %% exercise="skipgram_loss"
@@ -471,7 +471,7 @@ show(
 #
 # ### Exercise: `most_similar`
 #
-# Return the `k` nodes with the highest cosine to `node`, the best first. Leave out `node` itself. No vector is zero, and there are no ties. `k` may be 1. We will call this hundreds of times on Cora, so use no Python loop over all the nodes.
+# Return the `k` nodes with the highest cosine to `node`, the best first. Leave out `node` itself. No vector is zero, and there are no ties. `k` may be 1.
 
 
 # %% exercise="most_similar"

@@ -10,15 +10,22 @@ from numpy.random import Generator
 from torch import Tensor
 
 import gnn_kit as gk
-from gnn_kit.checks import Case, Exercise, Poll, call_function, edge_list, graph_cases, random_graph, signed
+from gnn_kit.checks import (
+    Case,
+    Exercise,
+    Poll,
+    call_function,
+    edge_list,
+    graph_cases,
+    random_graph,
+    signed,
+    with_single,
+)
 from gnn_kit.checks.exercise import Probe
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 REDUCTIONS = ("sum", "mean", "max", "min")
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-ROW = np.s_[:1]
-COLUMN = np.s_[..., :1]
 
 
 def mask_cases(rng: Generator) -> list[Case]:
@@ -116,14 +123,18 @@ def mlp_cases(rng: Generator) -> list[Case]:
         }
         return Case(label, {name: signed(rng, *shape) for name, shape in shapes.items()}, sparse=sparse)
 
-    large = case("features in the hundreds", 4, 2, 5, 3, rng=steady())
+    large = case("features in the hundreds", 4, 2, 5, 3, rng=np.random.default_rng(0))
     return [
         case("3 rows of 2 features", 3, 2, 5, 4),
         case("inputs whose axes all have length 3", 3, 3, 3, 3),
         case("a single row, as for one graph", 1, 4, 6, 2),
         case("features stored sparsely, as Cora's are", 6, 5, 4, 3, sparse=("x",)),
         replace(large, inputs={**large.inputs, "x": 200 * large.inputs["x"]}),
-        replace(case("100 rows", 100, 2, 3, 2, rng=steady()), edge_case=COST, max_operations=100),
+        replace(
+            case("100 rows", 100, 2, 3, 2, rng=np.random.default_rng(0)),
+            edge_case="the rule against loops",
+            max_operations=100,
+        ),
     ]
 
 
@@ -240,34 +251,6 @@ def readout_cases(rng: Generator) -> list[Case]:
     ]
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
-
-
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
-
-
 EXERCISES = [
     Poll(
         "which_level",
@@ -301,7 +284,6 @@ EXERCISES = [
             output={"w_2": COLUMN, "b_2": ROW},
         ),
         call_function(grad=["x", "w_1", "b_1", "w_2", "b_2"]),
-        measure=shortened,
     ),
     Exercise("pool", 3, pool_cases, call_function(grad=["rows"]), off_limits=(gk.scatter, gk.propagate)),
     Exercise(

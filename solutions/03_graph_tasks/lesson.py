@@ -348,7 +348,7 @@ print(f"The commonest topic has {cora.y[cora.test_mask].bincount().max() / 1000:
 #
 # ### Exercise: `pool`
 #
-# `reduce` is `"sum"`, `"mean"`, `"max"` or `"min"`. There may be no rows at all, as for an isolated node, and all four should then give zeros. Use plain torch, so that gradients flow. Your code should also work with just one feature.
+# `reduce` is `"sum"`, `"mean"`, `"max"` or `"min"`. There may be no rows at all, as for an isolated node, and all four should then give zeros. Use plain torch, so that gradients flow. There may be just one feature.
 
 
 # %% exercise="pool"
@@ -376,7 +376,7 @@ def pool(rows: Tensor, reduce: str) -> Tensor:
 #
 # ### Exercise: `edges_to_nodes`
 #
-# In this exercise and the next two, you are handed the aggregation as a function. `aggregate(rows)` is a `pool` whose `reduce` is already chosen, and it copes with having no rows. Your part is to collect the rows into one tensor, in a way that keeps the gradients: by indexing or `torch.stack`, and not `torch.tensor`. The graph may be directed, and a loop is fine. Your code should also work with just one edge or one feature.
+# In this exercise and the next two, you are handed the aggregation as a function. `aggregate(rows)` is a `pool` whose `reduce` is already chosen, and it copes with having no rows. Your part is to collect the rows into one tensor, in a way that keeps the gradients: by indexing or `torch.stack`, and not `torch.tensor`. The graph may be directed, and a loop is fine. There may be just one edge or one feature.
 
 
 # %% exercise="edges_to_nodes"
@@ -402,7 +402,7 @@ def edges_to_nodes(edge_attr: Tensor, edge_index: Tensor, num_nodes: int, aggreg
 #
 # ### Exercise: `nodes_to_edges`
 #
-# Return one row for each column of `edge_index`, in the same order. There is at least one. Your code should also work with just one feature.
+# Return one row for each column of `edge_index`, in the same order. There is at least one. There may be just one feature.
 
 
 # %% exercise="nodes_to_edges"
@@ -427,7 +427,7 @@ def nodes_to_edges(x: Tensor, edge_index: Tensor, aggregate: Callable) -> Tensor
 #
 # ### Exercise: `readout`
 #
-# The graph is undirected, so `edge_index` lists every edge in both directions, in no particular order. Each edge must count *once*. No edge joins a node to itself, and a graph may have no edges. Your code should also work with just one edge or one feature.
+# The graph is undirected, so `edge_index` lists every edge in both directions, in no particular order. Each edge must count *once*. No edge joins a node to itself, and a graph may have no edges. There may be just one edge or one feature.
 
 
 # %% exercise="readout"

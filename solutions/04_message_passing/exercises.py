@@ -1,6 +1,5 @@
 """The exercises of 04_message_passing: their inputs, and how an answer is run."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import cycle
 from typing import Any
@@ -22,15 +21,13 @@ from gnn_kit.checks import (
     load_parameters,
     random_graph,
     signed,
+    with_single,
 )
-from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.outcome import BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 AGGREGATORS = (gk.scatter, gk.propagate, gk.SparseMatrix.from_edges)
 MATRIX_HELPERS = (gk.add_self_loops, gk.row_normalize, *AGGREGATORS)
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-ROW = np.s_[:1]
-COLUMN = np.s_[..., :1]
 
 
 def jittered(rng: Generator, *shape: int) -> Tensor:
@@ -68,7 +65,7 @@ def matrix_cases(rng: Generator) -> list[Case]:
 
     adj = random_graph(rng, 4, weighted=True, directed=True)
     square = Case("a directed graph with as many nodes as features", inputs(adj, (4, 4)), adj)
-    fixed = steady()
+    fixed = np.random.default_rng(0)
     large = {"adj": 1 - torch.eye(3), "h": 300 * signed(fixed, 3, 2), "weight": jittered(fixed, 2, 6)}
     return [
         *graph_cases(rng, inputs, directed=True),
@@ -83,7 +80,7 @@ def node_cases(rng: Generator) -> list[Case]:
         inputs = {"h": signed(rng, 6, widths[0]), "node": node, "neighbors": neighbors}
         return Case(label, inputs | {"weight": jittered(rng, *widths)}, edge_case=edge_case)
 
-    fixed = steady()
+    fixed = np.random.default_rng(0)
     many = {"h": signed(fixed, 80, 2), "node": 3, "neighbors": [7, 1], "weight": jittered(fixed, 2, 6)}
     return [
         case("a node with one neighbour", 1),
@@ -91,7 +88,7 @@ def node_cases(rng: Generator) -> list[Case]:
         case("a node with four neighbours", 4),
         case("a square weight matrix", 3, (4, 4)),
         case("a node without neighbours", 0, edge_case="a node without neighbours"),
-        Case("a node among 80", many, edge_case=COST, max_elements=5000),
+        Case("a node among 80", many, edge_case="the rule against an adjacency matrix", max_elements=5000),
     ]
 
 
@@ -102,18 +99,7 @@ def layer_cases(rng: Generator) -> list[Case]:
 
     adj = random_graph(rng, 4, directed=True)
     square = Case("a directed graph with as many nodes as channels", inputs(adj, (4, 4)), adj)
-    fixed = steady()
-    ring = {
-        "x": signed(fixed, 100, 2),
-        "edge_index": edge_list(torch.eye(100).roll(1, 0), fixed),
-        "in_channels": 2,
-        "out_channels": 3,
-    }
-    return [
-        *graph_cases(rng, inputs, weighted=False, directed=True),
-        square,
-        Case("a ring of 100 nodes", ring, edge_case=COST, max_elements=8000, max_operations=150),
-    ]
+    return [*graph_cases(rng, inputs, weighted=False, directed=True), square]
 
 
 def field_cases(rng: Generator) -> list[Case]:
@@ -280,32 +266,10 @@ def run_epochs(answer: Any, case: Case) -> dict[str, Any]:
     }
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
-
-
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def large_ring(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "edge_index": edge_list(torch.eye(100).roll(1, 0), rng)}
+    sizes = {"in_channels": 2, "out_channels": 3}
+    return Case("a ring of 100 nodes", inputs | sizes, max_elements=8000, max_operations=150)
 
 
 EXERCISES = [
@@ -348,7 +312,6 @@ EXERCISES = [
         ),
         call_function(grad=["h"]),
         off_limits=MATRIX_HELPERS,
-        measure=shortened,
     ),
     Poll(
         "same_features",
@@ -366,7 +329,7 @@ EXERCISES = [
         ),
         call_layer(forward=["x", "edge_index"]),
         answer="AverageLayer",
-        measure=shortened,
+        at_scale=large_ring,
     ),
     Poll(
         "parameter_count",

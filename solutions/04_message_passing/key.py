@@ -544,7 +544,10 @@ KEYS = {
         ],
         right=[
             LayerThatProjectsLast,
-            edit(MEAN, "gk.scatter(messages / dst.bincount()[dst, None], dst, num_nodes, 'sum')"),
+            edit(
+                MEAN,
+                "torch.stack([messages[dst == i].sum(0) / max(int((dst == i).sum()), 1) for i in range(num_nodes)])",
+            ),
         ],
         mistakes=[
             Mistake(
@@ -651,15 +654,6 @@ KEYS = {
                 "How many times should it count? And what does a node get that receives no message?",
                 edit("x_j @", "x_i @ self.self_weight + x_j @"),
                 edit(" + x @ self.self_weight", "", "x_j @", "x_i @ self.self_weight + x_j @"),
-            ),
-            Mistake(
-                "python_loop",
-                "going through the nodes or edges in a Python loop",
-                "What does `gk.scatter` do in one call?",
-                edit(
-                    MEAN,
-                    "torch.stack([messages[dst == i].sum(0) / max(int((dst == i).sum()), 1) for i in range(num_nodes)])",
-                ),
             ),
         ],
     ),

@@ -56,7 +56,7 @@ unfit_aggregation = "a"
 #
 # ### Exercise: `sum_messages`
 #
-# `src, dst = edge_index` gives each edge's sender and receiver. Messages flow only from `src` to `dst`, and the graph may be directed. A node that receives nothing gets zeros. Use plain torch, so that gradients flow. A loop over the edges will do, and `Tensor.index_add` is faster. The kit's helpers that would do the job for you are switched off for this check. Your code should also work with just one edge or one feature.
+# `src, dst = edge_index` gives each edge's sender and receiver. Messages flow only from `src` to `dst`, and the graph may be directed. A node that receives nothing gets zeros. Use plain torch, so that gradients flow. A loop over the edges will do, and `Tensor.index_add` is faster. The kit's helpers that would do the job for you are switched off for this check. There may be just one edge or one feature.
 
 
 # %% exercise="sum_messages"
@@ -83,7 +83,7 @@ def sum_messages(h: Tensor, edge_index: Tensor, edge_weight: Tensor) -> Tensor:
 #
 # ### Exercise: `kernel_weights`
 #
-# Give each edge its entry of the kernel. `pixel[i]` is the row and the column of node $i$, with rows counted downwards. The ends of an edge are at most one row and one column apart. Your code should also work with just one edge.
+# Give each edge its entry of the kernel. `pixel[i]` is the row and the column of node $i$, with rows counted downwards. The ends of an edge are at most one row and one column apart. There may be just one edge.
 
 
 # %% exercise="kernel_weights"
@@ -263,7 +263,7 @@ same_features = "c"
 #
 # The skeleton's `forward(x, edge_index)` gathers the two ends of each edge, and calls your three methods in turn. `self.neighbor_weight` is $W$ and `self.self_weight` is $B$, both `[in_channels, out_channels]`. There are no self-loops and no bias, and the mean of no messages is zero.
 #
-# From now on you may use the kit's `gk.scatter(values, index, size, reduce)`. It combines the rows of `values` that share an `index`, by `"sum"`, `"mean"`, `"max"` or `"min"`, and gives zeros where there are none. This layer will run on Cora, so use no Python loop over the nodes or edges, and make no `[nodes, nodes]` or `[nodes, edges]` tensor. Your code should also work with just one edge or one channel.
+# From now on you may use the kit's `gk.scatter(values, index, size, reduce)`. It combines the rows of `values` that share an `index`, by `"sum"`, `"mean"`, `"max"` or `"min"`, and gives zeros where there are none. This layer will run on Cora, where a Python loop over the edges would take many minutes. There may be just one edge or one channel.
 
 
 # %% exercise="average_layer"
@@ -309,7 +309,7 @@ parameter_count = "b"
 #
 # ### Exercise: `receptive_field`
 #
-# Mark the receptive field of `node`. It always includes `node`, and `layers` may be 0. In a directed graph, mind which way the messages flow. Your code should also work with just one edge.
+# Mark the receptive field of `node`. It always includes `node`, and `layers` may be 0. In a directed graph, mind which way the messages flow. There may be just one edge.
 
 
 # %% exercise="receptive_field"
@@ -380,7 +380,7 @@ explore(
 #
 # ### Exercise: `l2_loss`
 #
-# A head with one output gives a column, `[nodes, 1]`, while `y` is `[nodes]`. Return a tensor with no axes, through which gradients flow. Your code should also work with just one training node.
+# A head with one output gives a column, `[nodes, 1]`, while `y` is `[nodes]`. Return a tensor with no axes, through which gradients flow. There may be just one training node.
 
 
 # %% exercise="l2_loss"
@@ -404,7 +404,7 @@ def l2_loss(prediction: Tensor, y: Tensor, mask: Tensor) -> Tensor:
 #
 # ### Exercise: `class_loss`
 #
-# Write the formula out, or find it in `torch.nn.functional` and read what that function expects. It must also work for logits in the hundreds. Your code should also work with just one training node.
+# Write the formula out, or find it in `torch.nn.functional` and read what that function expects. It must also work for logits in the hundreds. There may be just one training node.
 
 
 # %% exercise="class_loss"

@@ -1,6 +1,5 @@
 """The exercises of 05_chebnet: their inputs, and how an answer is run."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import cycle
 from typing import Any
@@ -21,13 +20,11 @@ from gnn_kit.checks import (
     load_parameters,
     random_graph,
     signed,
+    with_single,
 )
-from gnn_kit.checks.outcome import Arrays
+from gnn_kit.checks.single import COLUMN
 
 LAPLACIANS = (gk.laplacian, gk.sym_normalize)
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-COLUMN = np.s_[..., :1]
 
 
 def plain_cases(rng: Generator) -> list[Case]:
@@ -88,7 +85,7 @@ def polynomial_cases(rng: Generator) -> list[Case]:
         }
 
     adj = random_graph(rng, 4)
-    fixed = steady()
+    fixed = np.random.default_rng(0)
     large = {
         "laplacian": gk.laplacian(1 - torch.eye(3)),
         "x": 200 * signed(fixed, 3, 2),
@@ -149,7 +146,10 @@ def layer_cases(rng: Generator) -> list[Case]:
 
     sizes = {"order": 2, "in_channels": 2, "out_channels": 3}
     # The L~ of 40 separate edges, whose entries are whole numbers and so take little space.
-    pairs = {"x": signed(steady(), 80, 2), "l_tilde": -torch.eye(80, dtype=torch.int8).flip(0)}
+    pairs = {
+        "x": signed(np.random.default_rng(0), 80, 2),
+        "l_tilde": -torch.eye(80, dtype=torch.int8).flip(0),
+    }
     return [
         case("a layer of order 1", 4, 1),
         case("a layer of order 2", 5, 2, (4, 2)),
@@ -163,16 +163,15 @@ def layer_cases(rng: Generator) -> list[Case]:
             "a graph of 80 nodes, stored sparsely",
             pairs | sizes,
             sparse=("l_tilde",),
-            edge_case=COST,
+            edge_case="the rule against forming the matrices",
             max_elements=5000,
-            max_operations=150,
         ),
     ]
 
 
 def layer_on_two_graphs(answer: Any, case: Case) -> dict[str, Any]:
     results = dict(call_layer(forward=["x", "l_tilde"])(answer, case))
-    if case.edge_case == COST:
+    if case.max_elements or case.max_operations:
         return results
     x, l_tilde = (case.inputs[name].to_dense().detach() for name in ("x", "l_tilde"))
     layer = answer(*(case.inputs[name] for name in ("in_channels", "out_channels", "order"))).eval()
@@ -181,37 +180,15 @@ def layer_on_two_graphs(answer: Any, case: Case) -> dict[str, Any]:
     return results | {"result after the layer has seen another graph": layer(x.clone(), l_tilde.clone())}
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
-
-
 def large_signal() -> dict[str, Any]:
-    fixed = steady()
+    fixed = np.random.default_rng(0)
     return {"l_tilde": gk.scaled_laplacian(random_graph(fixed, 5)), "x": 200 * signed(fixed, 5, 2)}
 
 
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def large_graph(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 80, 2), "l_tilde": -torch.eye(80).flip(0)}
+    sizes = {"order": 2, "in_channels": 2, "out_channels": 3}
+    return Case("a graph of 80 nodes", inputs | sizes, sparse=("l_tilde",), max_operations=150)
 
 
 EXERCISES = [
@@ -256,6 +233,6 @@ EXERCISES = [
         with_single(layer_cases, channel={"x": COLUMN, "in_channels": 1, "out_channels": 1}),
         layer_on_two_graphs,
         answer="ChebLayer",
-        measure=shortened,
+        at_scale=large_graph,
     ),
 ]

@@ -86,7 +86,7 @@ def plain_laplacian(adj: Tensor) -> Tensor:
 #
 # ### Exercise: `roughness`
 #
-# From here on, `x` holds several signals side by side, one in each column. Return the roughness of each, by either formula. Each edge counts once. Your code should also work with just one signal.
+# From here on, `x` holds several signals side by side, one in each column. Return the roughness of each, by either formula. Each edge counts once. There may be just one signal.
 
 
 # %% exercise="roughness"
@@ -549,7 +549,7 @@ explore(
 #
 # `ChebSkeleton` gives you `self.order`, which is $K$ and may be 0, and the parameters. `self.weight` is `[order + 1, in_channels, out_channels]`. `self.bias` is `[out_channels]`, or `None` in a layer made with `bias=False`. Write `forward`, with no activation.
 #
-# You may call your `chebyshev_basis`, once it passes. This layer will run on Cora, so apply `l_tilde` to signals, and never form the matrices $T_k(\tilde L)$: each would have seven million entries. The check allows no dense `[nodes, nodes]` tensor and no Python loop over the nodes, here or in a function that you call. Your code should also work with just one channel.
+# You may call your `chebyshev_basis`, once it passes. This layer will run on Cora, so apply `l_tilde` to signals, and never form the matrices $T_k(\tilde L)$: each would have seven million entries. There may be just one channel.
 
 
 # %% exercise="cheb_layer"

@@ -22,15 +22,14 @@ from gnn_kit.checks import (
     signed,
     track,
     with_gradients,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN
 from gnn_kit.layers.base import glorot
 
 NORMALIZERS = (gk.add_self_loops, gk.sym_normalize, gk.laplacian)
 SQUARE = "a graph with as many nodes as channels"
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-COLUMN = np.s_[..., :1]
 
 
 def filter_cases(
@@ -81,10 +80,13 @@ def neighbor_cases(rng: Generator) -> list[Case]:
         neighbors = [rng.permutation(np.flatnonzero(row)).tolist() for row in adj.numpy()]
         return {"x": signed(rng, len(adj), 2), "neighbors": neighbors}
 
-    ring = {"x": signed(steady(), 60, 2), "neighbors": [[(i - 1) % 60, (i + 1) % 60] for i in range(60)]}
+    ring = {
+        "x": signed(np.random.default_rng(0), 60, 2),
+        "neighbors": [[(i - 1) % 60, (i + 1) % 60] for i in range(60)],
+    }
     return [
         *graph_cases(rng, inputs, weighted=False),
-        Case("a ring of 60 nodes", ring, edge_case=COST, max_elements=3000),
+        Case("a ring of 60 nodes", ring, edge_case="the rule against an adjacency matrix", max_elements=3000),
     ]
 
 
@@ -105,19 +107,10 @@ def layer_cases(rng: Generator) -> list[Case]:
     adj = random_graph(rng, 5)
     # With every axis alike, a product in the wrong order gives a result to recognize, not an error.
     square = inputs(adj) | {"x": signed(rng, 5, 5), "in_channels": 5, "out_channels": 5}
-    ring = {"x": signed(steady(), 80, 2), "a_hat": torch.eye(80, dtype=torch.int8).roll(1, 0)}
     return [
         *cases,
         Case(SQUARE, square, adj),
         Case("a layer made with bias=False", inputs(adj) | {"bias": False}, adj, edge_case="a bias of None"),
-        Case(
-            "a ring of 80 nodes, stored sparsely",
-            ring | {"in_channels": 2, "out_channels": 3},
-            sparse=("a_hat",),
-            edge_case=COST,
-            max_elements=5000,
-            max_operations=90,
-        ),
     ]
 
 
@@ -152,7 +145,11 @@ def model_cases(rng: Generator) -> list[Case]:
 
     training = inputs(random_graph(rng, 40)) | {"training": True}
     cases = graph_cases(rng, inputs, weighted=False, isolated=False, sparse=["x", "a_hat"])
-    large = {"x": 200 * signed(steady(), 3, 12), "a_hat": propagation(1 - torch.eye(3)), "training": False}
+    large = {
+        "x": 200 * signed(np.random.default_rng(0), 3, 12),
+        "a_hat": propagation(1 - torch.eye(3)),
+        "training": False,
+    }
     return [
         cases[0],
         *cases[-2:],
@@ -202,32 +199,9 @@ def measure_model(case: Case, arrays: Arrays) -> dict[str, Any]:
     return {"in evaluation mode, two calls give the same result": steady} | values
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
-
-
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def large_ring(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 80, 2), "a_hat": torch.eye(80).roll(1, 0), "in_channels": 2, "out_channels": 3}
+    return Case("a ring of 80 nodes", inputs, sparse=("a_hat",), max_elements=5000, max_operations=90)
 
 
 EXERCISES = [
@@ -266,7 +240,6 @@ EXERCISES = [
         with_single(neighbor_cases, feature={"x": COLUMN}),
         call_function(),
         off_limits=NORMALIZERS,
-        measure=shortened,
     ),
     Poll(
         "famous_neighbor",
@@ -285,7 +258,7 @@ EXERCISES = [
         with_single(layer_cases, channel={"x": COLUMN, "in_channels": 1, "out_channels": 1}),
         layer_on_two_graphs,
         answer="GCNLayer",
-        measure=shortened,
+        at_scale=large_ring,
     ),
     Exercise("gcn_model", 3, model_cases, run_model, answer="GCN", measure=measure_model),
     Poll(

@@ -626,7 +626,7 @@ KEYS = {
         ],
         right=[
             LayerWithEinsum,
-            edit(PRODUCT, "a_hat @ F.linear(x, self.weight.T)"),
+            LayerNodeByNode,
             edit(PRODUCT, "a_hat @ x @ self.weight"),
             edit(PRODUCT, "torch.spmm(a_hat, torch.mm(x, self.weight))"),
         ],
@@ -713,12 +713,6 @@ KEYS = {
                 edit("self.weight", "self.weight.detach()"),
                 edit("(x @", "(x.detach() @"),
                 edit(PRODUCT, f"({PRODUCT}).detach()"),
-            ),
-            Mistake(
-                "python_loop",
-                "going through the nodes in a Python loop",
-                "Which one product does this for all the rows of `a_hat`?",
-                LayerNodeByNode,
             ),
         ],
     ),

@@ -75,7 +75,7 @@ show(
 #
 # ### Exercise: `first_order`
 #
-# Write out the ChebNet sum for $K = 1$. In this lesson, as in the whole course, a function must leave its arguments unchanged. Your code should also work with just one feature.
+# Write out the ChebNet sum for $K = 1$. In this lesson, as in the whole course, a function must leave its arguments unchanged. There may be just one feature.
 
 
 # %% exercise="first_order"
@@ -96,7 +96,7 @@ def first_order(l_tilde: Tensor, x: Tensor, theta_0: float, theta_1: float) -> T
 #
 # ### Exercise: `two_parameters`
 #
-# On paper, put $\lambda_{\max} = 2$ and $L = I - S$ into $\tilde L$, and simplify. Then write the first-order filter with $S$ alone. Your code should also work with just one feature.
+# On paper, put $\lambda_{\max} = 2$ and $L = I - S$ into $\tilde L$, and simplify. Then write the first-order filter with $S$ alone. There may be just one feature.
 
 
 # %% exercise="two_parameters"
@@ -119,7 +119,7 @@ def two_parameters(s: Tensor, x: Tensor, theta_0: float, theta_1: float) -> Tens
 #
 # ### Exercise: `one_parameter`
 #
-# Put this tie into your result from step 2. To test it by hand, take $\theta = 1$ and the signal that is 1 at node 0 and 0 elsewhere. Node 0 should keep its 1, node 3 should get 0.577, and the rest should stay at 0. Your code should also work with just one feature.
+# Put this tie into your result from step 2. To test it by hand, take $\theta = 1$ and the signal that is 1 at node 0 and 0 elsewhere. Node 0 should keep its 1, node 3 should get 0.577, and the rest should stay at 0. There may be just one feature.
 
 
 # %% exercise="one_parameter"
@@ -315,7 +315,7 @@ explore(
 #
 # ### Exercise: `gcn_per_node`
 #
-# Write this rule with loops, and without an adjacency matrix. `neighbors[i]` lists $\mathcal N(i)$: it does not include $i$, and it may be empty. Your code should also work with just one feature.
+# Write this rule with loops, and without an adjacency matrix. `neighbors[i]` lists $\mathcal N(i)$: it does not include $i$, and it may be empty. There may be just one feature.
 
 
 # %% exercise="gcn_per_node"
@@ -409,8 +409,8 @@ famous_neighbor = "b"
 # - Use `a_hat` as it is given. It may be any propagation matrix, indexed `[receiver, sender]`, and it need not be symmetric.
 # - Apply no activation. That is the model's business.
 # - Stay in torch, so that gradients reach `x` and the parameters. `.item()` and NumPy cut them off.
-# - On Cora, `x` and `a_hat` store only their non-zero entries. `@` works on them as usual, and is fast. Use no Python loop over the nodes, and make no dense `[nodes, nodes]` tensor.
-# - Your code should also work with just one channel.
+# - On Cora, `x` and `a_hat` store only their non-zero entries. `@` works on them as usual, and is fast.
+# - There may be just one channel.
 
 
 # %% exercise="gcn_layer"

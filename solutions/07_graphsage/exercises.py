@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
 from itertools import combinations, cycle
 from typing import Any
 
@@ -23,15 +22,13 @@ from gnn_kit.checks import (
     load_parameters,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 AGGREGATORS = (gk.scatter, gk.propagate, gk.row_normalize, gk.SparseMatrix.from_edges)
 DRAWS = 160
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-ROW = np.s_[:1]
-COLUMN = np.s_[..., :1]
 
 
 def directed_cases(rng: Generator, inputs: Any, **options: Any) -> list[Case]:
@@ -131,24 +128,16 @@ def layer_cases(rng: Generator) -> list[Case]:
         return {"x": signed(rng, len(adj), widths[0]), "edge_index": edge_list(adj, rng)} | sizes
 
     adj = random_graph(rng, 4, directed=True)
-    fixed = steady()
-    ring = {
-        "x": signed(fixed, 100, 2),
-        "edge_index": edge_list(torch.eye(100).roll(1, 0), fixed),
-        "in_channels": 2,
-        "out_channels": 3,
-    }
     return [
         *directed_cases(rng, inputs, sparse=["x"]),
         Case("a graph with as many nodes as channels", inputs(adj, (4, 4)), adj),
         Case("a layer made with bias=False", inputs(adj) | {"bias": False}, adj, edge_case="a bias of None"),
-        Case("a ring of 100 nodes", ring, edge_case=COST, max_elements=8000, max_operations=200),
     ]
 
 
 def layer_on_two_graphs(answer: Any, case: Case) -> dict[str, Any]:
     results = dict(call_layer(forward=["x", "edge_index"])(answer, case))
-    if case.edge_case in (ONE, COST):
+    if case.edge_case == ONE or case.max_operations:
         return results
     x, edge_index = case.inputs["x"].to_dense().detach(), case.inputs["edge_index"]
     layer = answer(case.inputs["in_channels"], case.inputs["out_channels"]).eval()
@@ -313,32 +302,10 @@ def hiding_cases(rng: Generator) -> list[Case]:
     ]
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
-
-
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def large_ring(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "edge_index": edge_list(torch.eye(100).roll(1, 0), rng)}
+    sizes = {"in_channels": 2, "out_channels": 3}
+    return Case("a ring of 100 nodes", inputs | sizes, max_elements=8000, max_operations=200)
 
 
 EXERCISES = [
@@ -385,7 +352,7 @@ EXERCISES = [
         ),
         layer_on_two_graphs,
         answer="SAGELayer",
-        measure=shortened,
+        at_scale=large_ring,
     ),
     Exercise("sample_neighbors", 3, sampling_cases, draw_many, measure=measure_draws),
     Poll(

@@ -54,7 +54,7 @@ lesson = gk.open_lesson("07_graphsage")
 #
 # ### Exercise: `mean_aggregate`
 #
-# Compute every $m_i$. The graph may be directed, and messages flow from row 0 of `edge_index` to row 1. A node that receives nothing gets zeros. Use plain torch, so that gradients flow. In this exercise and in `pool_aggregate`, the kit's helpers for aggregating, such as `gk.scatter`, are switched off. Your code should also work with just one edge or one feature.
+# Compute every $m_i$. The graph may be directed, and messages flow from row 0 of `edge_index` to row 1. A node that receives nothing gets zeros. Use plain torch, so that gradients flow. In this exercise and in `pool_aggregate`, the kit's helpers for aggregating, such as `gk.scatter`, are switched off. There may be just one edge or one feature.
 
 
 # %% exercise="mean_aggregate"
@@ -74,7 +74,7 @@ def mean_aggregate(h: Tensor, edge_index: Tensor) -> Tensor:
 # %% [markdown]
 # ### Exercise: `sage_update`
 #
-# Now the second stage, with ReLU for $\sigma$. The node's own vector comes first. The two vectors need not be equally long. Your code should also work with just one node or one feature.
+# Now the second stage, with ReLU for $\sigma$. The node's own vector comes first. The two vectors need not be equally long. There may be just one node or one feature.
 
 
 # %% exercise="sage_update"
@@ -115,7 +115,7 @@ show(
 #
 # ### Exercise: `pool_aggregate`
 #
-# `mlp` takes `[rows, features]` to `[rows, width]`, and its outputs may be negative. `reduce` is `"max"` or `"mean"`. A node that receives nothing gets zeros. `Tensor.scatter_reduce` can do both, if you read what it does with the tensor that it starts from. Your code should also work with just one edge.
+# `mlp` takes `[rows, features]` to `[rows, width]`, and its outputs may be negative. `reduce` is `"max"` or `"mean"`. A node that receives nothing gets zeros. `Tensor.scatter_reduce` can do both, if you read what it does with the tensor that it starts from. There may be just one edge.
 
 
 # %% exercise="pool_aggregate"
@@ -197,7 +197,7 @@ show(
 #
 # ### Exercise: `l2_normalize`
 #
-# A ReLU can leave a node with all zeros. Such a row must stay zero, with no NaN in its gradient. Any other row gets length 1, even if it starts out shorter than that. Your code should also work with just one node or one feature.
+# A ReLU can leave a node with all zeros. Such a row must stay zero, with no NaN in its gradient. Any other row gets length 1, even if it starts out shorter than that. There may be just one node or one feature.
 
 
 # %% exercise="l2_normalize"
@@ -235,7 +235,7 @@ show(
 #
 # `self.self_weight` and `self.neighbor_weight` are `[in_channels, out_channels]`. `self.bias` is `[out_channels]`, or `None`. Apply no activation and no normalization. The mean of no neighbours is zero.
 #
-# You may use the kit again. `gk.propagate(h, edge_index, reduce="mean")` is a fast `mean_aggregate`. A mean is linear, so the weights can be applied before it. On Cora, that sends 16 numbers along each edge in place of 1,433. Use no Python loop over the nodes or edges, and make no dense `[nodes, nodes]` tensor. Your code should also work with just one edge or one channel.
+# You may use the kit again. `gk.propagate(h, edge_index, reduce="mean")` is a fast `mean_aggregate`. A mean is linear, so the weights can be applied before it. On Cora, that sends 16 numbers along each edge in place of 1,433. There may be just one edge or one channel.
 
 
 # %% exercise="sage_layer"
@@ -333,7 +333,7 @@ batch_bound = "c"
 #
 # ### Exercise: `relabel`
 #
-# `nodes` is not sorted, and has no repeats. It holds both ends of every edge, and perhaps other nodes too. Your code should also work with just one edge.
+# `nodes` is not sorted, and has no repeats. It holds both ends of every edge, and perhaps other nodes too. There may be just one edge.
 
 
 # %% exercise="relabel"

@@ -20,16 +20,14 @@ from gnn_kit.checks import (
     load_parameters,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 LARGE = "scores of large magnitude"
 TWO_ROWS = "the result has two rows, and a column for each edge"
 NODE_NUMBERS = "every entry is a node's number, from 0 to num_nodes - 1"
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-ROW = np.s_[:1]
-COLUMN = np.s_[..., :1]
 
 
 def looped(adj: Tensor) -> Tensor:
@@ -188,7 +186,7 @@ def layer_cases(rng: Generator) -> list[Case]:
         case("features stored sparsely, as in training", small(), 2, "mean", sparse=("x",)),
         case("a layer with dropout, in evaluation mode", small(), 2, "concat", rates),
         case("a layer made with bias=False", small(), 2, "sum", {"bias": False}, edge_case="a bias of None"),
-        case("a ring of 80 nodes", ring, 1, "mean", max_elements=6000, max_operations=300, edge_case=COST),
+        case("a ring of 80 nodes", ring, 1, "mean", max_elements=6000, edge_case="the memory budget"),
         *(
             Case(
                 f"a layer in training mode, with {name}=0.25",
@@ -249,20 +247,10 @@ def measure_layer(case: Case, arrays: Arrays) -> dict[str, Any]:
     return facts | {"each edge's weight is dropped by itself": not together}
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
+def large_ring(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "edge_index": edge_list(looped(torch.eye(100).roll(1, 0)), rng)}
+    sizes = {"in_channels": 2, "out_channels": 3, "heads": 1, "merge": "mean"}
+    return Case("a ring of 100 nodes", inputs | sizes, max_operations=300)
 
 
 EXERCISES = [
@@ -321,6 +309,7 @@ EXERCISES = [
         run_layer,
         answer="GATLayer",
         measure=measure_layer,
+        at_scale=large_ring,
     ),
     Poll(
         "parameter_count",

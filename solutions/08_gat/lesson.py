@@ -68,7 +68,7 @@ lesson = gk.open_lesson("08_gat")
 #
 # The sum runs over $\tilde{\mathcal N}(i)$, which includes $i$. Without a self-loop, a node's own features would never be among its messages.
 #
-# Return an edge list in which every node has **exactly one** self-loop, and all other edges are as given. Some nodes may have their loop already, and some may have no edge at all. The graph may be directed, and any order of the edges will do. `gk.with_self_loops` and `gk.add_self_loops` are off limits here. Your code should also work with just one edge.
+# Return an edge list in which every node has **exactly one** self-loop, and all other edges are as given. Some nodes may have their loop already, and some may have no edge at all. The graph may be directed, and any order of the edges will do. `gk.with_self_loops` and `gk.add_self_loops` are off limits here. There may be just one edge.
 
 
 # %% exercise="with_loops"
@@ -130,7 +130,7 @@ show(
 #
 # Return $e_{ij}$ for each column of `edge_index`, in that order. Score the edges as they are given: they may be directed, and you add no loops.
 #
-# From here to the whole layer, training must be able to send gradients through your answers. So stay in torch: `.item()`, NumPy and `torch.tensor([...])` all cut them off. Your code should also work with just one edge or one channel.
+# From here to the whole layer, training must be able to send gradients through your answers. So stay in torch: `.item()`, NumPy and `torch.tensor([...])` all cut them off. There may be just one edge or one channel.
 
 
 # %% exercise="edge_scores"
@@ -165,7 +165,7 @@ def edge_scores(z: Tensor, edge_index: Tensor, a_src: Tensor, a_dst: Tensor) -> 
 # - Scores may have any magnitude, positive or negative (think of ±100,000), and those of different nodes or heads may lie far apart.
 # - `dst` is not sorted, and some nodes may receive nothing.
 # - Gradients must reach `scores`. You may use `gk.scatter`, but not `gk.edge_softmax`.
-# - Your code should also work with just one edge or one head.
+# - There may be just one edge or one head.
 
 
 # %% exercise="neighbor_softmax"
@@ -215,7 +215,7 @@ linear_scorer = "b"
 #
 # ### Exercise: `one_head`
 #
-# Do steps 2 and 3: from the scores, which have been through the LeakyReLU already, to $h$. Use the edges as they are given. A node that receives nothing gets zeros, and there is no bias or activation. From here on you may use `gk.edge_softmax(scores, dst, num_nodes)`, which is a fast `neighbor_softmax` that also takes scores of shape `[edges]`. `gk.propagate` is off limits this once. Your code should also work with just one edge or one channel.
+# Do steps 2 and 3: from the scores, which have been through the LeakyReLU already, to $h$. Use the edges as they are given. A node that receives nothing gets zeros, and there is no bias or activation. From here on you may use `gk.edge_softmax(scores, dst, num_nodes)`, which is a fast `neighbor_softmax` that also takes scores of shape `[edges]`. `gk.propagate` is off limits this once. There may be just one edge or one channel.
 
 
 # %% exercise="one_head"
@@ -402,8 +402,8 @@ show(
 # - Use both dropouts. They act in training, and do nothing in evaluation.
 # - `edge_index` has its self-loops already. It may be directed.
 # - Make no tensor with an entry for every pair of nodes. The check has a memory budget.
-# - Use `gk.edge_softmax` and `gk.propagate`, which takes `z` as `[nodes, heads, channels]` and weights as `[edges, heads]`. Use no Python loop over the nodes or edges: training on Cora would take many minutes.
-# - Your code should also work with just one head or one channel.
+# - Use `gk.edge_softmax` and `gk.propagate`, which takes `z` as `[nodes, heads, channels]` and weights as `[edges, heads]`. A Python loop over the nodes would make training on Cora take many minutes.
+# - There may be just one head or one channel.
 
 
 # %% exercise="gat_layer"
@@ -552,7 +552,7 @@ explore(
 #
 # ### Exercise: `edge_widths`
 #
-# Return $w$ for each column of `edge_index`. Every edge's reverse is in the list, exactly once, but it may be anywhere. A self-loop is its own reverse, so it counts twice. No gradient is needed, and there is no memory budget. Your code should also work with just one head.
+# Return $w$ for each column of `edge_index`. Every edge's reverse is in the list, exactly once, but it may be anywhere. A self-loop is its own reverse, so it counts twice. No gradient is needed, and there is no memory budget. There may be just one head.
 
 
 # %% exercise="edge_widths"
@@ -613,7 +613,7 @@ static_ranking = "a"
 #
 # ### Exercise: `gatv2_scores`
 #
-# Score each edge, for one head, with a slope of 0.2. We will train this scorer, so keep its gradients. Your code should also work with just one edge or one channel.
+# Score each edge, for one head, with a slope of 0.2. We will train this scorer, so keep its gradients. There may be just one edge or one channel.
 
 
 # %% exercise="gatv2_scores"

@@ -1,6 +1,5 @@
 """The exercises of 09_transformers: their inputs, and how an answer is run."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,16 +17,14 @@ from gnn_kit.checks import (
     graph_cases,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays
+from gnn_kit.checks.single import COLUMN, ROW
 
 LARGE = "scores of large magnitude"
 TWO_ROWS = "the result has two rows, and a column for each edge"
 NODE_NUMBERS = "every entry is a node's number, from 0 to num_nodes - 1"
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-ROW = np.s_[:1]
-COLUMN = np.s_[..., :1]
 
 
 def size_cases(rng: Generator) -> list[Case]:
@@ -144,19 +141,12 @@ def layer_cases(rng: Generator) -> list[Case]:
         inputs = {"x": signed(rng, nodes, channels) / 2, "mask": mask, "channels": channels, "heads": heads}
         return Case(f"{label}, with {channels} channels and heads={heads}", inputs, adj)
 
-    long = {"x": signed(steady(), 80, 2) / 2, "mask": torch.ones(80, 80).tril().bool()}
     return [
         case("3 words and no mask", 3, 2, 1),
         case("4 words and no mask", 4, 6, 2),
         case("a causal mask", 3, 2, 1, torch.ones(3, 3).tril()),
         case("a directed graph as the mask", 5, 6, 3, random_graph(rng, 5, directed=True) + torch.eye(5)),
         case("a mask without self-loops", 4, 6, 2, random_graph(rng, 4)),
-        Case(
-            "80 words and a causal mask",
-            long | {"channels": 2, "heads": 1},
-            edge_case=COST,
-            max_operations=150,
-        ),
     ]
 
 
@@ -168,32 +158,9 @@ def position_cases(rng: Generator) -> list[Case]:
     ]
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
-
-
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def long_text(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 80, 2), "mask": torch.ones(80, 80).tril().bool(), "channels": 2, "heads": 1}
+    return Case("80 words and a causal mask", inputs, max_operations=150)
 
 
 EXERCISES = [
@@ -244,7 +211,7 @@ EXERCISES = [
         with_single(layer_cases, word={"x": ROW}, channel_in_each_head={"heads": 6}),
         call_layer(forward=["x", "mask"]),
         answer="SelfAttention",
-        measure=shortened,
+        at_scale=long_text,
     ),
     Poll(
         "word_order",

@@ -102,7 +102,7 @@ axes: dict = {"ylabel": "receiver i", "xlabel": "sender j"}
 # %% [markdown]
 # ### Exercise: `dot_scores`
 #
-# Write the new scorer for an edge list, as you did GAT's. It should work on any directed graph, and return one score for each column of `edge_index`. As there, stay in torch, so that gradients can flow. The same goes for `attention`, `masked_softmax` and the layer. Your code should also work with just one edge, and $p$ may be 1.
+# Write the new scorer for an edge list, as you did GAT's. It should work on any directed graph, and return one score for each column of `edge_index`. As there, stay in torch, so that gradients can flow. The same goes for `attention`, `masked_softmax` and the layer. There may be just one edge, and $p$ may be 1.
 
 
 # %% exercise="dot_scores"
@@ -193,7 +193,7 @@ show(
 #
 # ### Exercise: `window_mask`
 #
-# Word $i$ receives from itself, from up to `back` words before it, and from up to `ahead` words after it. Return the matrix `[receiver, sender]`, with True for an edge. By hand: among five words, with `back=2` and `ahead=0`, word 3 hears words 1, 2 and 3. Your code should also work with just one word.
+# Word $i$ receives from itself, from up to `back` words before it, and from up to `ahead` words after it. Return the matrix `[receiver, sender]`, with True for an edge. By hand: among five words, with `back=2` and `ahead=0`, word 3 hears words 1, 2 and 3. There may be just one word.
 
 
 # %% exercise="window_mask"
@@ -289,8 +289,8 @@ window_reach = "d"
 #
 # - `mask` is True where there is an edge, and every node receives from at least one. `None` means the complete graph.
 # - There is no bias, dropout or activation.
-# - `@` on tensors of three axes multiplies head by head. A loop over the heads is fine too. Use no loop over the nodes: it would make training slow.
-# - Your code should also work with just one node or one head, and $p$ may be 1.
+# - `@` on tensors of three axes multiplies head by head. A loop over the heads is fine too. A loop over the nodes will make training slow.
+# - There may be just one node or one head, and $p$ may be 1.
 
 
 # %% exercise="self_attention"
@@ -350,7 +350,7 @@ word_order = "c"
 #
 # ### Exercise: `position_codes`
 #
-# Return $P$. Both $t$ and $m$ count from 0. Your code should also work with just one place.
+# Return $P$. Both $t$ and $m$ count from 0. There may be just one place.
 
 
 # %% exercise="position_codes"

@@ -1,6 +1,5 @@
 """The exercises of 10_deep_gnns: their inputs, and how an answer is run."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,14 +11,22 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 import gnn_kit as gk
-from gnn_kit.checks import Case, Exercise, Poll, call_function, edge_list, graph_cases, random_graph, signed
+from gnn_kit.checks import (
+    Case,
+    Exercise,
+    Poll,
+    call_function,
+    edge_list,
+    graph_cases,
+    random_graph,
+    signed,
+    with_single,
+)
 from gnn_kit.checks.outcome import Array, Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN
 
 DRAWS = 50
 DROPOUTS = (F.dropout, torch.dropout, torch.native_dropout)
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-COLUMN = np.s_[..., :1]
 
 
 def stack_cases(rng: Generator, with_beta: bool = False) -> list[Case]:
@@ -39,15 +46,8 @@ def stack_cases(rng: Generator, with_beta: bool = False) -> list[Case]:
     def changed(case: Case, **inputs: Any) -> Case:
         return replace(case, inputs={**case.inputs, **inputs})
 
-    large = case("features in the hundreds", random_graph(steady(), 4), 3, 3, steady())
-    ring = case(
-        "a ring of 80 nodes, stored sparsely",
-        torch.eye(80),
-        2,
-        2,
-        steady(),
-        sparse=("a_hat",),
-        edge_case=COST,
+    large = case(
+        "features in the hundreds", random_graph(np.random.default_rng(0), 4), 3, 3, np.random.default_rng(0)
     )
     return [
         case("a path of 3 nodes", random_graph(rng, 3), 1, 2),
@@ -55,12 +55,6 @@ def stack_cases(rng: Generator, with_beta: bool = False) -> list[Case]:
         case("a weighted directed graph", random_graph(rng, 5, weighted=True, directed=True), 3, 4),
         case("a_hat stored sparsely, as in training", random_graph(rng, 6), 4, 3, sparse=("a_hat",)),
         changed(large, h=200 * large.inputs["h"]),
-        replace(
-            changed(ring, a_hat=torch.eye(80, dtype=torch.int8).roll(1, 0)),
-            graph=None,
-            max_elements=5000,
-            max_operations=100,
-        ),
         *(
             changed(case(f"beta={beta}", random_graph(rng, 4), 2, 2, edge_case="a beta of 0 or 1"), beta=beta)
             for beta in (0.0, 1.0)
@@ -254,32 +248,9 @@ def measure_virtual_node(case: Case, arrays: Arrays) -> dict[str, Any]:
     return {name: array for name, array in arrays.items() if name != "edges"} | counts
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
-
-
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def large_ring(rng: Generator, **more: float) -> Case:
+    inputs = {"h": signed(rng, 80, 2), "a_hat": torch.eye(80).roll(1, 0), "weights": signed(rng, 2, 2, 2)}
+    return Case("a ring of 80 nodes", inputs | more, sparse=("a_hat",), max_elements=5000, max_operations=100)
 
 
 EXERCISES = [
@@ -288,7 +259,7 @@ EXERCISES = [
         2,
         with_single(stack_cases, channel={"h": COLUMN, "weights": np.s_[:, :1, :1]}),
         call_function(grad=["h", "weights"]),
-        measure=shortened,
+        at_scale=large_ring,
     ),
     Exercise("smooth_limit", 3, with_single(limit_cases, feature={"x": COLUMN}), call_function()),
     Poll(
@@ -314,7 +285,7 @@ EXERCISES = [
         1,
         with_single(stack_cases, channel={"h": COLUMN, "weights": np.s_[:, :1, :1]}),
         call_function(grad=["h", "weights"]),
-        measure=shortened,
+        at_scale=large_ring,
     ),
     Exercise(
         "initial_layers",
@@ -323,7 +294,7 @@ EXERCISES = [
             lambda rng: stack_cases(rng, with_beta=True), channel={"h": COLUMN, "weights": np.s_[:, :1, :1]}
         ),
         call_function(grad=["h", "weights"]),
-        measure=shortened,
+        at_scale=lambda rng: large_ring(rng, beta=0.25),
     ),
     Exercise(
         "drop_features", 1, dropout_cases, run_dropout, measure=measure_dropout, off_limits=(gk.dropout,)

@@ -49,7 +49,7 @@ lesson = gk.open_lesson("10_deep_gnns")
 #
 # ### Exercise: `plain_layers`
 #
-# Run a layer for each matrix in `weights`, with a ReLU after every one, and no bias. We want to watch what happens on the way, so return all the *states* $H^{(0)}, H^{(1)}, \dots$ as one tensor. Use `a_hat` as it is given, indexed `[receiver, sender]`. We will train these stacks, so gradients must reach `h` and `weights`. Collect the states in a list: reading them back from a tensor that you are still filling can break the backward pass. Your code should also work with just one layer or one channel. The stacks will run on Cora, where `a_hat` is sparse, so use no Python loop over the nodes, and make no dense `[nodes, nodes]` tensor.
+# Run a layer for each matrix in `weights`, with a ReLU after every one, and no bias. We want to watch what happens on the way, so return all the *states* $H^{(0)}, H^{(1)}, \dots$ as one tensor. Use `a_hat` as it is given, indexed `[receiver, sender]`. We will train these stacks, so gradients must reach `h` and `weights`. Collect the states in a list: reading them back from a tensor that you are still filling can break the backward pass. There may be just one layer or one channel.
 
 
 # %% exercise="plain_layers"
@@ -248,7 +248,7 @@ show(
 #
 # ### Exercise: `residual_layers`
 #
-# As `plain_layers`, with the residual rule. The same limits on cost apply.
+# As `plain_layers`, with the residual rule.
 
 
 # %% exercise="residual_layers"
@@ -269,7 +269,7 @@ def residual_layers(h: Tensor, a_hat: Tensor, weights: Tensor) -> Tensor:
 # %% [markdown]
 # ### Exercise: `initial_layers`
 #
-# The same again, with the initial rule. The same limits on cost apply.
+# The same again, with the initial rule.
 
 
 # %% exercise="initial_layers"
@@ -462,7 +462,7 @@ def drop_features(h: Tensor, p: float, training: bool) -> Tensor:
 #
 # ### Exercise: `drop_edges`
 #
-# Drop each *undirected* edge with probability $p$, afresh in each call. Picking a random share $p$ of the edges will also do, but different edges must not share one random number. Both of an edge's directions go together, so that the graph stays undirected. For the edge 0–3, you return the columns $(0, 3)$ and $(3, 0)$, or neither. The input has no self-loops and is in no particular order, and yours may be in any order. Your code should also work with just one edge. If none is kept, the shape is `[2, 0]`.
+# Drop each *undirected* edge with probability $p$, afresh in each call. Picking a random share $p$ of the edges will also do, but different edges must not share one random number. Both of an edge's directions go together, so that the graph stays undirected. For the edge 0–3, you return the columns $(0, 3)$ and $(3, 0)$, or neither. The input has no self-loops and is in no particular order, and yours may be in any order. There may be just one edge. If none is kept, the shape is `[2, 0]`.
 
 
 # %% exercise="drop_edges"
@@ -602,7 +602,7 @@ def add_virtual_edges(adj: Tensor) -> Tensor:
 #
 # ### Exercise: `add_virtual_node`
 #
-# The new node comes last, and its features are zeros. It sends to every old node and receives from every old node, isolated ones too, and it has no self-loop. Keep the old edges as they are, and let gradients reach `x`. Any order of the edges will do. Your code should also work with just one edge or one feature.
+# The new node comes last, and its features are zeros. It sends to every old node and receives from every old node, isolated ones too, and it has no self-loop. Keep the old edges as they are, and let gradients reach `x`. Any order of the edges will do. There may be just one edge or one feature.
 
 
 # %% exercise="add_virtual_node"

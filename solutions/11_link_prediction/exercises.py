@@ -23,18 +23,17 @@ from gnn_kit.checks import (
     graph_cases,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Array, Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 PARTS = ("train", "val", "test")
 READY_MADE = {"roc_auc_score", "roc_curve", "average_precision_score", "precision_recall_curve"}
 RING = "a ring of 16 nodes with 6 neighbours each"
 SPARSE = "a graph of 40 nodes with few links"
 MAX_LINES = 5000
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-ROW = np.s_[:1]
-COLUMN = np.s_[..., :1]
+NO_LISTING = "the rule against listing all the pairs"
 
 
 def some_pairs(rng: Generator, nodes: int, count: int) -> Tensor:
@@ -101,7 +100,9 @@ def split_cases(rng: Generator) -> list[Case]:
         case(11, 4, 3),
         case(13, 3, 6),
         replace(case(9, 2, 1), edge_case=ONE),
-        Case(RING, {"edge_index": edge_list(ring, steady()), "num_val": 3, "num_test": 3}, ring),
+        Case(
+            RING, {"edge_index": edge_list(ring, np.random.default_rng(0)), "num_val": 3, "num_test": 3}, ring
+        ),
     ]
 
 
@@ -201,15 +202,15 @@ def negative_cases(rng: Generator) -> list[Case]:
         replace(case("a single pair", star, 1), edge_case=ONE),
         Case(
             "a graph of 150 nodes",
-            {"edge_index": edge_list(star, steady()), "num_nodes": 150, "count": 5},
-            edge_case=COST,
+            {"edge_index": edge_list(star, np.random.default_rng(0)), "num_nodes": 150, "count": 5},
+            edge_case=NO_LISTING,
         ),
     ]
 
 
 def run_negatives(answer: Any, case: Case) -> dict[str, Any]:
     """A loop over all the pairs may make no tensor, so the limit on cost counts the lines that are run."""
-    if case.edge_case != COST:
+    if case.edge_case != NO_LISTING:
         return repeatedly(("result",), 16 if case.edge_case or case.label == SPARSE else 48)(answer, case)
     lines = 0
 
@@ -250,7 +251,7 @@ def measure_negatives(case: Case, arrays: Arrays) -> dict[str, bool]:
     ]
     if case.edge_case:
         # These few pairs would show another slip only by chance.
-        return until_broken(*facts[: 1 if case.edge_case == COST else 2])
+        return until_broken(*facts[: 1 if case.edge_case == NO_LISTING else 2])
     facts.append(("each call draws a new sample", lambda: len({sample.tobytes() for sample in samples}) > 1))
     if case.label == SPARSE:
         # A fair sampler has a crowding of 0.1, and reaches 0.3 less than once in a billion checks.
@@ -317,14 +318,9 @@ def pair_cases(rng: Generator, inputs: Callable[[Tensor, Tensor], dict[str, Any]
 
 
 def decoder_cases(rng: Generator) -> list[Case]:
-    z, pairs = many_pairs()
-    many = {"z": z, "relation": signed(steady(), 2, 2), "pairs": pairs}
-    return [
-        *pair_cases(
-            rng, lambda z, pairs: {"z": z, "relation": signed(rng, len(z.T), len(z.T)), "pairs": pairs}
-        ),
-        Case("150 pairs of 80 nodes", many, edge_case=COST, max_elements=5000, max_operations=120),
-    ]
+    return pair_cases(
+        rng, lambda z, pairs: {"z": z, "relation": signed(rng, len(z.T), len(z.T)), "pairs": pairs}
+    )
 
 
 def loss_cases(rng: Generator) -> list[Case]:
@@ -333,14 +329,12 @@ def loss_cases(rng: Generator) -> list[Case]:
 
     extreme = {"positive": torch.tensor([-40.0, 1.0, 120.0]), "negative": torch.tensor([50.0, -0.5])}
     huge = {"positive": torch.tensor([0.5, -150.0]), "negative": torch.tensor([-130.0, 200.0, 2.0])}
-    many = {"positive": torch.linspace(-1, 3, 100), "negative": torch.linspace(-2, 1, 100)}
     return [
         Case("3 positives and 3 negatives", inputs(3, 3)),
         Case("2 positives and 5 negatives", inputs(2, 5)),
         Case("7 positives and 4 negatives", inputs(7, 4)),
         Case("confident mistakes", extreme, edge_case="very large scores"),
         Case("mistakes by over a hundred", huge, edge_case="very large scores"),
-        Case("100 positives and 100 negatives", many, edge_case=COST, max_operations=90),
     ]
 
 
@@ -373,48 +367,24 @@ def recommend_cases(rng: Generator) -> list[Case]:
 
 
 def classifier_cases(rng: Generator) -> list[Case]:
-    z, pairs = many_pairs()
-    many = {"z": z, "pairs": pairs, "in_channels": 2, "out_channels": 3}
-    return [
-        *pair_cases(
-            rng, lambda z, pairs: {"z": z, "pairs": pairs, "in_channels": len(z.T), "out_channels": 6}
-        ),
-        Case("150 pairs of 80 nodes", many, edge_case=COST, max_elements=5000, max_operations=120),
-    ]
+    return pair_cases(
+        rng, lambda z, pairs: {"z": z, "pairs": pairs, "in_channels": len(z.T), "out_channels": 6}
+    )
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
+def many_pairs(rng: Generator) -> Case:
+    inputs = {"z": signed(rng, 80, 2), "relation": signed(rng, 2, 2), "pairs": some_pairs(rng, 80, 150)}
+    return Case("150 pairs of 80 nodes", inputs, max_elements=5000, max_operations=120)
 
 
-def many_pairs() -> tuple[Tensor, Tensor]:
-    """The embeddings of 80 nodes, and 150 pairs of them."""
-    fixed = steady()
-    return signed(fixed, 80, 2), some_pairs(fixed, 80, 150)
+def many_scores(rng: Generator) -> Case:
+    inputs = {"positive": signed(rng, 100), "negative": signed(rng, 100)}
+    return Case("100 positives and 100 negatives", inputs, max_operations=90)
 
 
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def many_links(rng: Generator) -> Case:
+    inputs = {"z": signed(rng, 80, 2), "pairs": some_pairs(rng, 80, 150), "in_channels": 2, "out_channels": 3}
+    return Case("150 pairs of 80 nodes", inputs, max_elements=5000, max_operations=120)
 
 
 EXERCISES = [
@@ -455,14 +425,14 @@ EXERCISES = [
         2,
         with_single(decoder_cases, pair={"pairs": COLUMN}, channel={"z": COLUMN, "relation": np.s_[:1, :1]}),
         call_function(grad=["z", "relation"]),
-        measure=shortened,
+        at_scale=many_pairs,
     ),
     Exercise(
         "link_loss",
         2,
         with_single(loss_cases, positive={"positive": ROW}, negative={"negative": ROW}),
         call_function(grad=["positive", "negative"]),
-        measure=shortened,
+        at_scale=many_scores,
     ),
     Exercise("recommend", 2, with_single(recommend_cases, recommendation={"k": 1}), call_function()),
     Poll(
@@ -486,6 +456,6 @@ EXERCISES = [
         ),
         call_layer(forward=["z", "pairs"], grad=["z"]),
         answer="LinkClassifier",
-        measure=shortened,
+        at_scale=many_links,
     ),
 ]

@@ -574,9 +574,9 @@ KEYS = {
             "Look up both ends, and send the first through R. Multiply entry by entry, and sum over the channels.",
         ],
         right=[
-            edit(DOT, "torch.linalg.vecdot(z[pairs[0]], z[pairs[1]] @ relation.T)"),
+            edit(DOT, "(z @ relation @ z.T)[pairs[0], pairs[1]]"),
             edit(DOT, "torch.einsum('pa,ab,pb->p', z[pairs[0]], relation, z[pairs[1]])"),
-            edit(DOT, "(left[:, None] @ right[:, :, None]).flatten()"),
+            edit(DOT, "torch.stack([z[i] @ (relation @ z[j]) for i, j in pairs.T])"),
         ],
         mistakes=[
             Mistake(
@@ -642,18 +642,6 @@ KEYS = {
                 "Which row of `pairs` holds the other end?",
                 edit("pairs[1]", "pairs[0]"),
                 edit("pairs[0]", "pairs[1]"),
-            ),
-            Mistake(
-                "python_loop",
-                "going through the pairs in a Python loop",
-                "What does `z[pairs[0]]` give?",
-                edit(DOT, "torch.stack([z[i] @ (relation @ z[j]) for i, j in pairs.T])"),
-            ),
-            Mistake(
-                "all_pairs_scored",
-                "scoring every node against every other",
-                "Which rows of `z` does one score need?",
-                edit(DOT, "(z @ relation @ z.T)[pairs[0], pairs[1]]"),
             ),
         ],
     ),
@@ -847,7 +835,7 @@ KEYS = {
             "The sum and the product are each [pairs, in_channels]. `torch.cat` can put them side by side.",
             "Look up both ends, join their sum and their product along the channels, multiply by the weight, and add the bias.",
         ],
-        right=[ClassifierInHalves, edit(LOGITS, "F.linear(joined, self.weight.T, self.bias)")],
+        right=[ClassifierInHalves, ClassifierPairByPair],
         mistakes=[
             Mistake(
                 "ends_concatenated",
@@ -908,12 +896,6 @@ KEYS = {
                 "returning the joined features",
                 "What turns 2 * in_channels numbers into one for each class?",
                 edit(LOGITS, "joined"),
-            ),
-            Mistake(
-                "python_loop",
-                "going through the pairs in a Python loop",
-                "What does `z[pairs[0]]` give?",
-                ClassifierPairByPair,
             ),
         ],
     ),

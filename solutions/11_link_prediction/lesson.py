@@ -57,7 +57,7 @@ show(
 # %% [markdown]
 # ### Exercise: `common_neighbors`
 #
-# Score each of the given pairs. Its two nodes are different, and may or may not be linked. A node is not its own neighbour. Your code should also work with just one pair.
+# Score each of the given pairs. Its two nodes are different, and may or may not be linked. A node is not its own neighbour. There may be just one pair.
 
 
 # %% exercise="common_neighbors"
@@ -281,7 +281,7 @@ more_negatives = "a"
 #
 # ### Exercise: `bilinear_decoder`
 #
-# Return the raw score of each pair. The node in row 0 of `pairs` stands to the left of $R$, which need not be symmetric. Training calls this on 16,000 pairs in each epoch, so use no Python loop over the pairs, and make no matrix of all the scores. `gk.gather(z, index)` gives the same rows as `z[index]`, and trains faster. Your code should also work with just one pair or one channel.
+# Return the raw score of each pair. The node in row 0 of `pairs` stands to the left of $R$, which need not be symmetric. Training calls this on 16,000 pairs in each epoch, so a Python loop would be slow, and so would a matrix of all the scores. `gk.gather(z, index)` gives the same rows as `z[index]`, and trains faster. There may be just one pair or one channel.
 
 
 # %% exercise="bilinear_decoder"
@@ -307,7 +307,7 @@ def bilinear_decoder(z: Tensor, relation: Tensor, pairs: Tensor) -> Tensor:
 #
 # ### Exercise: `link_loss`
 #
-# Return this loss as a tensor with a gradient. It must also be right for a confident mistake, such as a negative that scores 200, where $\sigma$ rounds to exactly 1 and $e^{200}$ overflows. `torch.nn.functional` has functions that work on logits for this reason. Training calls this on thousands of scores, so use no Python loop over them. Your code should also work with just one positive or one negative.
+# Return this loss as a tensor with a gradient. It must also be right for a confident mistake, such as a negative that scores 200, where $\sigma$ rounds to exactly 1 and $e^{200}$ overflows. `torch.nn.functional` has functions that work on logits for this reason. There may be just one positive or one negative.
 
 
 # %% exercise="link_loss"
@@ -558,7 +558,7 @@ show(
 #
 # ### Exercise: `link_classifier`
 #
-# `LinkSkeleton` owns `self.weight`, which is `[2 * in_channels, out_channels]`, and `self.bias`, which is `[out_channels]`. Write `forward`, with the sum first and no activation. Training calls this on thousands of pairs, so use no Python loop over them, and make no tensor with an entry for every two nodes. Your code should also work with just one pair or one channel.
+# `LinkSkeleton` owns `self.weight`, which is `[2 * in_channels, out_channels]`, and `self.bias`, which is `[out_channels]`. Write `forward`, with the sum first and no activation. There may be just one pair or one channel.
 
 
 # %% exercise="link_classifier"

@@ -1,6 +1,5 @@
 """The exercises of 12_graph_classification: their inputs, and how an answer is run."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -23,13 +22,11 @@ from gnn_kit.checks import (
     signed,
     track,
     with_gradients,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE
 from gnn_kit.layers.base import glorot
-
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-COLUMN = np.s_[..., :1]
 
 
 def uneven_sizes(rng: Generator, graphs: int) -> list[int]:
@@ -205,14 +202,14 @@ def layer_cases(rng: Generator) -> list[Case]:
     adj = random_graph(rng, 5)
     # With equal widths, an MLP in the wrong place gives a result to recognize, not an error.
     square = inputs(adj) | {"x": signed(rng, 5, 7), "in_channels": 7, "out_channels": 7}
-    fixed, sizes = steady(), {"in_channels": 2, "out_channels": 5}
+    fixed, sizes = np.random.default_rng(0), {"in_channels": 2, "out_channels": 5}
     large = {"x": 200 * signed(fixed, 4, 2), "edge_index": edge_list(random_graph(fixed, 4), fixed)}
     ring = {"x": signed(fixed, 100, 2), "edge_index": edge_list(torch.eye(100).roll(1, 0), fixed)}
     return [
         *graph_cases(rng, inputs, weighted=False, directed=True),
         Case("a layer with 7 channels in and out", square, adj),
         Case("features in the hundreds", large | sizes),
-        Case("a ring of 100 nodes", ring | sizes, edge_case=COST, max_operations=180),
+        Case("a ring of 100 nodes", ring | sizes, edge_case="the rule against loops", max_operations=180),
     ]
 
 
@@ -239,8 +236,7 @@ def model_cases(rng: Generator) -> list[Case]:
         label = f"graphs of {sizes} nodes, with a model of depth {depth}"
         return Case(label, inputs | {"num_graphs": len(sizes), "depth": depth}, adj)
 
-    large = case([3, 4], 2, 3, steady())
-    many = {"x": signed(steady(), 100, 2), "edge_index": torch.zeros(2, 0).long(), "batch": torch.arange(100)}
+    large = case([3, 4], 2, 3, np.random.default_rng(0))
     return [
         case([3, 2], 4, 3),
         case([2, 5, 3], 5, 2),
@@ -250,12 +246,6 @@ def model_cases(rng: Generator) -> list[Case]:
             large, label="features in the hundreds", inputs={**large.inputs, "x": 200 * large.inputs["x"]}
         ),
         replace(case([4], 3, 2), label="a single graph", edge_case=ONE),
-        Case(
-            "100 graphs of one node each",
-            many | {"num_graphs": 100, "depth": 1},
-            edge_case=COST,
-            max_operations=180,
-        ),
     ]
 
 
@@ -329,32 +319,9 @@ def mask_cases(rng: Generator) -> list[Case]:
     return [case(0, 3), case(1, 4), case(2, 6), case(4, 5, "the last run")]
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
-
-
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
-
-
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def many_graphs(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "edge_index": torch.zeros(2, 0).long(), "batch": torch.arange(100)}
+    return Case("100 graphs of one node each", inputs | {"num_graphs": 100, "depth": 1}, max_operations=180)
 
 
 EXERCISES = [
@@ -393,7 +360,6 @@ EXERCISES = [
         with_single(layer_cases, edge={"edge_index": COLUMN}, channel={"x": COLUMN, "in_channels": 1}),
         call_layer(forward=["x", "edge_index"]),
         answer="GINLayer",
-        measure=shortened,
     ),
     Exercise(
         "gin_model",
@@ -401,7 +367,7 @@ EXERCISES = [
         with_single(model_cases, feature={"x": COLUMN}),
         run_model,
         answer="GIN",
-        measure=shortened,
+        at_scale=many_graphs,
     ),
     Exercise("stratified_folds", 2, label_cases, draw_folds, measure=measure_folds),
     Exercise("fold_masks", 1, mask_cases, call_function(outputs=["train mask", "val mask", "test mask"])),

@@ -86,7 +86,7 @@ def batch_vector(sizes: list[int]) -> Tensor:
 # %% [markdown]
 # ### Exercise: `batch_edges`
 #
-# Join the edge lists into one, with each graph's nodes renumbered. Keep every edge's direction. The order of the columns is free. A graph may have isolated nodes, or no edges at all. Your code should also work with just one graph or one edge.
+# Join the edge lists into one, with each graph's nodes renumbered. Keep every edge's direction. The order of the columns is free. A graph may have isolated nodes, or no edges at all. There may be just one graph or one edge.
 
 
 # %% exercise="batch_edges"
@@ -129,7 +129,7 @@ show(
 #
 # ### Exercise: `readout`
 #
-# This time there are many graphs at once. Write all three, with plain torch: `gk.scatter` is off limits. Every graph has a node, and values can be negative. Do not count on `batch` being sorted. A loop over the graphs is fine. Your code should also work with just one graph or one feature.
+# This time there are many graphs at once. Write all three, with plain torch: `gk.scatter` is off limits. Every graph has a node, and values can be negative. Do not count on `batch` being sorted. A loop over the graphs is fine. There may be just one graph or one feature.
 
 
 # %% exercise="readout"
@@ -247,7 +247,7 @@ def refine(colors: list[int], neighbors: list[list[int]]) -> list[int]:
 #
 # ### Exercise: `color_histograms`
 #
-# Give each graph a row, and each colour that occurs anywhere in the batch a column, in ascending order of the colours. Colours are any integers: they can be negative or huge, and can have gaps. Your code should also work with just one graph or one colour.
+# Give each graph a row, and each colour that occurs anywhere in the batch a column, in ascending order of the colours. Colours are any integers: they can be negative or huge, and can have gaps. There may be just one graph or one colour.
 
 
 # %% exercise="color_histograms"
@@ -366,8 +366,8 @@ print("Different histograms after 0 to 4 rounds:", distinct)
 #
 # - Messages go from row 0 of `edge_index` to row 1. There are no self-loops, and the sum of no neighbours is 0.
 # - Apply no activation after the MLP.
-# - Training calls this thousands of times, so use no Python loop over the nodes or edges. The kit's `gk.scatter` and `gk.propagate` are allowed.
-# - Your code should also work with just one edge or one channel.
+# - Training calls this thousands of times, so avoid Python loops. The kit's `gk.scatter` and `gk.propagate` are allowed.
+# - There may be just one edge or one channel.
 
 
 # %% exercise="gin_layer"
@@ -394,7 +394,7 @@ class GINLayer(GINSkeleton):
 #
 # ### Exercise: `gin_model`
 #
-# The skeleton gives you `self.layers`, a list of any length whose members are called with the features and `edge_index`, and the linear map `self.head`. Connect them as in the figure, and return logits. `gk.scatter(h, batch, num_graphs, reduce)` is a fast `readout`. Use that, and no Python loop over the graphs or nodes, because training calls this thousands of times. The check brings a layer of its own, so a slip in `GINLayer` costs nothing here. Your code should also work with just one graph or one feature.
+# The skeleton gives you `self.layers`, a list of any length whose members are called with the features and `edge_index`, and the linear map `self.head`. Connect them as in the figure, and return logits. `gk.scatter(h, batch, num_graphs, reduce)` is a fast `readout`, so use that. The check brings a layer of its own, so a slip in `GINLayer` costs nothing here. There may be just one graph or one feature.
 
 
 # %% exercise="gin_model"

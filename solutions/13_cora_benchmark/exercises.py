@@ -1,6 +1,5 @@
 """The exercises of 13_cora_benchmark: their inputs, and how an answer is run."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -21,13 +20,10 @@ from gnn_kit.checks import (
     graph_cases,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays
-
-ONE = "an axis of length 1"
-COST = "the limit on cost"
-ROW = np.s_[:1]
-COLUMN = np.s_[..., :1]
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 
 def label_cases(rng: Generator) -> list[Case]:
@@ -40,18 +36,9 @@ def label_cases(rng: Generator) -> list[Case]:
         return {"p": gk.row_normalize(adj), "known": known, "train_mask": known.sum(1) > 0, "steps": steps}
 
     adj = random_graph(rng, 4)
-    known = torch.eye(80, 2)
-    ring = {"p": torch.eye(80, dtype=torch.int8).roll(1, 0), "known": known}
     return [
         *graph_cases(rng, inputs, sparse=["p"]),
         Case("steps=0", inputs(adj, 0), adj, edge_case="steps=0"),
-        Case(
-            "a ring of 80 nodes, stored sparsely",
-            ring | {"train_mask": known.sum(1) > 0, "steps": 2},
-            sparse=("p",),
-            edge_case=COST,
-            max_operations=120,
-        ),
     ]
 
 
@@ -77,7 +64,7 @@ def sweep_cases(rng: Generator) -> list[Case]:
 
 
 def manireg_cases(rng: Generator) -> list[Case]:
-    def inputs(adj: Tensor, absent: int = 0, rng: Generator = rng) -> dict[str, Any]:
+    def inputs(adj: Tensor, absent: int = 0) -> dict[str, Any]:
         nodes = len(adj)
         classes = 2 + (nodes > 4)
         y, mask = torch.from_numpy(rng.integers(classes, size=nodes)), torch.zeros(nodes, dtype=torch.bool)
@@ -93,22 +80,15 @@ def manireg_cases(rng: Generator) -> list[Case]:
         }
 
     adj, absent = random_graph(rng, 5), "a class that no training node has"
-    ring = torch.eye(100).roll(1, 0)
     return [
         *graph_cases(rng, inputs, weighted=False),
         Case(absent, inputs(adj, 1), adj, edge_case=absent),
         Case("a single training node", inputs(adj) | {"train_mask": torch.arange(5) == 2}, adj, ONE),
-        Case(
-            "a ring of 100 nodes",
-            inputs(ring + ring.T, rng=steady()) | {"train_mask": torch.arange(100) > 9},
-            edge_case=COST,
-            max_operations=90,
-        ),
     ]
 
 
 def margin_cases(rng: Generator) -> list[Case]:
-    def inputs(linked: list[int], channels: int, margin: float, rng: Generator = rng) -> dict[str, Any]:
+    def inputs(linked: list[int], channels: int, margin: float) -> dict[str, Any]:
         # Each kind of pair falls on both sides of the margin, and none on it.
         squared = margin * torch.tensor(
             np.resize([0.3, 1.7, 0.6], len(linked)) + rng.uniform(-0.1, 0.1, len(linked))
@@ -124,14 +104,11 @@ def margin_cases(rng: Generator) -> list[Case]:
         Case("8 pairs, with margin=3", inputs([0, 0, 1, 0, 1, 0, 1, 0], 4, 3.0)),
         Case("linked pairs only", inputs([1, 1], 3, 1.5), edge_case=one_kind),
         Case("unlinked pairs only", inputs([0, 0], 3, 1.5), edge_case=one_kind),
-        Case("100 pairs", inputs([0, 1] * 50, 2, 2.0, steady()), edge_case=COST, max_operations=90),
     ]
 
 
 def softmax_cases(rng: Generator) -> list[Case]:
-    def inputs(
-        pairs: int, rivals: int, channels: int, scale: float = 0.7, rng: Generator = rng
-    ) -> dict[str, Any]:
+    def inputs(pairs: int, rivals: int, channels: int, scale: float = 0.7) -> dict[str, Any]:
         rows = {"centers": pairs, "partners": pairs, "rivals": rivals}
         return {name: scale * signed(rng, count, channels) for name, count in rows.items()}
 
@@ -144,7 +121,6 @@ def softmax_cases(rng: Generator) -> list[Case]:
         Case("4 pairs and 4 rivals", inputs(4, 4, 3)),
         Case("7 pairs and 3 rivals", inputs(7, 3, 4)),
         Case("scores beyond ±100", large, edge_case="large scores"),
-        Case("100 pairs and 3 rivals", inputs(100, 3, 2, rng=steady()), edge_case=COST, max_operations=90),
     ]
 
 
@@ -177,19 +153,7 @@ def planetoid_cases(rng: Generator) -> list[Case]:
             label, {"x": signed(rng, nodes, words), "z": signed(rng, nodes, channels)} | sizes, sparse=sparse
         )
 
-    fixed = steady()
-    many = {"x": signed(fixed, 100, 2), "z": signed(fixed, 100, 2)}
-    return [
-        case(3, 5, 4, 2),
-        case(5, 4, 2, 3),
-        case(2, 6, 4, 3, sparse=("x",)),
-        Case(
-            "100 nodes",
-            many | {"in_channels": 2, "embedding_channels": 2, "classes": 3},
-            edge_case=COST,
-            max_operations=150,
-        ),
-    ]
+    return [case(3, 5, 4, 2), case(5, 4, 2, 3), case(2, 6, 4, 3, sparse=("x",))]
 
 
 def selection_cases(rng: Generator) -> list[Case]:
@@ -227,36 +191,42 @@ def gap_cases(rng: Generator) -> list[Case]:
     ]
 
 
-def with_single(
-    cases: Callable[[Generator], list[Case]], **singles: dict[str, Any]
-) -> Callable[[Generator], list[Case]]:
-    """Adds a copy of the second case for each keyword. A slice cuts the input of that name, and a number replaces it."""
-
-    def more(rng: Generator) -> list[Case]:
-        drawn = cases(rng)
-        for what, cuts in singles.items():
-            inputs = dict(drawn[1].inputs)
-            inputs |= {name: cut if isinstance(cut, int) else inputs[name][cut] for name, cut in cuts.items()}
-            drawn.append(Case(f"a single {what.replace('_', ' ')}", inputs, edge_case=ONE))
-        return drawn
-
-    return more
+def large_ring(rng: Generator) -> Case:
+    known = torch.eye(80, 2)
+    inputs = {"p": torch.eye(80).roll(1, 0), "known": known, "train_mask": known.sum(1) > 0, "steps": 2}
+    return Case("a ring of 80 nodes", inputs, sparse=("p",), max_operations=120)
 
 
-def shortened(case: Case, arrays: Arrays) -> dict[str, Any]:
-    """A large case is there for its limit on cost, so only the start of its result is stored."""
-    if case.edge_case != COST:
-        return dict(arrays)
-    return {"start of the result": next(iter(arrays.values())).ravel()[:8]}
+def many_edges(rng: Generator) -> Case:
+    ring = torch.eye(100).roll(1, 0)
+    inputs = {
+        "f": signed(rng, 100, 2),
+        "y": torch.arange(100) % 2,
+        "train_mask": torch.arange(100) > 9,
+        "edge_index": edge_list(ring + ring.T, rng),
+        "strength": 0.5,
+    }
+    return Case("a ring of 100 nodes", inputs, max_operations=90)
 
 
-def steady() -> Generator:
-    """For a case that is the same under every seed, so that it is stored and run only once."""
-    return np.random.default_rng(0)
+def many_pairs(rng: Generator) -> Case:
+    ends = {"first": signed(rng, 100, 2), "second": signed(rng, 100, 2)}
+    return Case("100 pairs", ends | {"linked": torch.arange(100) % 2 == 0, "margin": 2.0}, max_operations=90)
+
+
+def many_centers(rng: Generator) -> Case:
+    inputs = {"centers": signed(rng, 100, 2), "partners": signed(rng, 100, 2), "rivals": signed(rng, 3, 2)}
+    return Case("100 pairs and 3 rivals", inputs, max_operations=90)
+
+
+def many_nodes(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "z": signed(rng, 100, 2)}
+    sizes = {"in_channels": 2, "embedding_channels": 2, "classes": 3}
+    return Case("100 nodes", inputs | sizes, max_operations=150)
 
 
 EXERCISES = [
-    Exercise("propagate_labels", 3, label_cases, call_function(), measure=shortened),
+    Exercise("propagate_labels", 3, label_cases, call_function(), at_scale=large_ring),
     Poll(
         "unlabelled_island",
         "Two papers cite each other and have no other links. Neither is labelled. What are their scores after "
@@ -269,7 +239,7 @@ EXERCISES = [
         ],
     ),
     Exercise("ica_sweep", 3, with_single(sweep_cases, node_to_visit={"order": ROW}), call_function()),
-    Exercise("manireg_loss", 3, manireg_cases, call_function(grad=["f"]), measure=shortened),
+    Exercise("manireg_loss", 3, manireg_cases, call_function(grad=["f"]), at_scale=many_edges),
     Exercise(
         "margin_loss",
         2,
@@ -279,7 +249,7 @@ EXERCISES = [
             channel={"first": COLUMN, "second": COLUMN},
         ),
         call_function(grad=["first", "second"]),
-        measure=shortened,
+        at_scale=many_pairs,
     ),
     Poll(
         "same_words",
@@ -297,7 +267,7 @@ EXERCISES = [
             channel={"centers": COLUMN, "partners": COLUMN, "rivals": COLUMN},
         ),
         call_function(grad=["centers", "partners", "rivals"]),
-        measure=shortened,
+        at_scale=many_centers,
     ),
     Exercise(
         "label_context", 2, context_cases, call_function(outputs=["pairs", "signs"]), measure=measure_context
@@ -308,7 +278,7 @@ EXERCISES = [
         with_single(planetoid_cases, node={"x": ROW, "z": ROW}),
         call_layer(forward=["x", "z"], grad=["z"], outputs=["logits", "U", "V"]),
         answer="Planetoid",
-        measure=shortened,
+        at_scale=many_nodes,
     ),
     Exercise(
         "choose_and_report",

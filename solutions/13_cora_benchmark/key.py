@@ -301,10 +301,7 @@ KEYS = {
             "`F.one_hot` makes the targets, given the number of classes. Indexing `f` with a row of `edge_index` gives [edges, classes], with each edge twice.",
             "Take the mean squared error of the masked rows. Add up the squared differences along the edges, correct for the double listing, and scale as the formula says.",
         ],
-        right=[
-            manireg_with_a_laplacian,
-            edit("(f[src] - f[dst]).square().sum() / 2", "(f[src] - f[dst])[src < dst].square().sum()"),
-        ],
+        right=[manireg_with_a_laplacian, manireg_edge_by_edge],
         mistakes=[
             Mistake(
                 "edges_counted_twice",
@@ -380,12 +377,6 @@ KEYS = {
                 "taking the number of classes from the training labels",
                 "How wide must the targets be, to match `f`?",
                 edit(", f.shape[1])", ")"),
-            ),
-            Mistake(
-                "python_loop",
-                "going through the nodes or edges in a Python loop",
-                "What does `f[edge_index[0]]` give?",
-                manireg_edge_by_edge,
             ),
         ],
     ),

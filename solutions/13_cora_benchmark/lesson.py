@@ -92,7 +92,7 @@ def record(method: str, result: Tensor) -> None:
 #
 # ### Exercise: `propagate_labels`
 #
-# Return $F$ after `steps` steps, each a spread and then a clamp. Use `p` as it is given, and do not rescale the rows of $F$. On Cora, `p` stores only its non-zero entries, and `@` is fast. Loop over the steps, and not over the nodes.
+# Return $F$ after `steps` steps, each a spread and then a clamp. Use `p` as it is given, and do not rescale the rows of $F$. On Cora, `p` stores only its non-zero entries, and `@` is fast.
 
 
 # %% exercise="propagate_labels"
@@ -269,7 +269,7 @@ record("ICA", run_ica(cora))
 #
 # ### Exercise: `manireg_loss`
 #
-# Compute this loss. As always, `edge_index` holds each undirected edge in both directions. A class may be absent from the training nodes. This and the next two losses run on thousands of rows in every epoch, so use no Python loop over the nodes, edges or pairs. Your code should also work with just one training node.
+# Compute this loss. As always, `edge_index` holds each undirected edge in both directions. A class may be absent from the training nodes. This and the next two losses run on thousands of rows in every epoch, so a Python loop will make training slow. There may be just one training node.
 
 
 # %% exercise="manireg_loss"
@@ -327,7 +327,7 @@ record("ManiReg", run_manireg(cora))
 #
 # ### Exercise: `margin_loss`
 #
-# Return the mean of $\ell$ over all the pairs. Pair $k$ is `first[k]` and `second[k]`. Usually both kinds occur, but it may happen that all the pairs are linked, or that none is. Use no Python loop over the pairs. Your code should also work with just one pair or one channel.
+# Return the mean of $\ell$ over all the pairs. Pair $k$ is `first[k]` and `second[k]`. Usually both kinds occur, but it may happen that all the pairs are linked, or that none is. There may be just one pair or one channel.
 
 
 # %% exercise="margin_loss"
@@ -392,7 +392,7 @@ same_words = "d"
 #
 # ### Exercise: `sampled_softmax_loss`
 #
-# Return the mean of that loss over the pairs. Row $k$ of `centers` has row $k$ of `partners` as its partner. Its denominator holds that partner and *all* the rivals, and nothing else. Scores may pass $\pm 100$, where float32 makes `exp` infinite and rounds a softmax to 0. Your loss must stay finite there. Use no Python loop over the pairs. Your code should also work with just one pair, one rival or one channel.
+# Return the mean of that loss over the pairs. Row $k$ of `centers` has row $k$ of `partners` as its partner. Its denominator holds that partner and *all* the rivals, and nothing else. Scores may pass $\pm 100$, where float32 makes `exp` infinite and rounds a softmax to 0. Your loss must stay finite there. There may be just one pair, one rival or one channel.
 
 
 # %% exercise="sampled_softmax_loss"
@@ -482,7 +482,7 @@ def label_context(y: Tensor, train_mask: Tensor) -> tuple[Tensor, Tensor]:
 #
 # ### Exercise: `planetoid`
 #
-# Write `forward`. Each softmax runs over the classes. Return the final logits, $U$ and $V$, in that order, with no softmax on any of the three. Training runs this on a whole dataset, so use no Python loop over the nodes. Your code should also work with just one node.
+# Write `forward`. Each softmax runs over the classes. Return the final logits, $U$ and $V$, in that order, with no softmax on any of the three. There may be just one node.
 
 
 # %% exercise="planetoid"
@@ -556,7 +556,7 @@ record("Planetoid", run_planetoid(cora))
 #
 # ### Exercise: `choose_and_report`
 #
-# Carry out steps 2 and 3. There are no ties. Your code should also work with just one setting.
+# Carry out steps 2 and 3. There are no ties. There may be just one setting.
 
 
 # %% exercise="choose_and_report"

@@ -1,12 +1,14 @@
 """Answers that are nearly right, and have no name in a key, still lose the marks that they should."""
 
 import functools
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from gnn_grader.authoring import load_lesson
 from gnn_grader.authoring.variants import Variant
-from gnn_kit.checks import Rubric, run_cases
+from gnn_kit.checks import Rubric, cost_warning, load_exercises, run_cases
 
 lesson_named = functools.cache(load_lesson)
 
@@ -61,8 +63,16 @@ CLIPPED = [
     )
 ]
 STACK = "a_hat @ states[-1]"
-COSTLY = [
+FORBIDDEN = [
     ("03_graph_tasks mlp", "x @ w_1", "torch.stack([row @ w_1 for row in x])"),
+    (
+        "11_link_prediction sample_negatives",
+        "found: list[tuple[int, int]] = []",
+        "free = [(i, j) for i in range(num_nodes) for j in range(i) if (i, j) not in linked]\n"
+        "    found = random.choices(free, k=count)",
+    ),
+]
+SLOW = [
     ("06_gcn gcn_layer", "a_hat @", "a_hat.to_dense() @"),
     (
         "07_graphsage sage_layer",
@@ -83,12 +93,6 @@ COSTLY = [
     ),
     ("10_deep_gnns plain_layers", STACK, "torch.stack([row @ states[-1] for row in a_hat])"),
     ("10_deep_gnns residual_layers", STACK, "a_hat.to_dense() @ states[-1]"),
-    (
-        "11_link_prediction sample_negatives",
-        "found: list[tuple[int, int]] = []",
-        "free = [(i, j) for i in range(num_nodes) for j in range(i) if (i, j) not in linked]\n"
-        "    found = random.choices(free, k=count)",
-    ),
     ("11_link_prediction link_loss", "F.logsigmoid(positive)", "torch.stack([*map(F.logsigmoid, positive)])"),
     (
         "12_graph_classification gin_model",
@@ -101,16 +105,26 @@ EDGE_CASES = [
     ("07_graphsage l2_normalize", "h.norm(dim=1, keepdim=True)", "h.square().sum(1, keepdim=True).sqrt()"),
     ("11_link_prediction bilinear_decoder", ".sum(dim=1)", ".sum(dim=1, keepdim=True).squeeze()"),
 ]
+AT_SCALE = [
+    (path.parent.name, id)
+    for path in sorted(Path(__file__).parents[2].glob("solutions/*/exercises.py"))
+    for id, exercise in load_exercises(path).items()
+    if exercise.at_scale
+]
 
 
-def run_changed(name, old, new, seed=0):
-    """The rubric of a seed, and the outcomes of the reference with `old` replaced."""
+def changed_answer(name, old, new):
+    """The reference with `old` replaced, and the rubric of the first seed."""
     lesson_name, id = name.split()
     lesson = lesson_named(lesson_name)
     reference = lesson.reference(id)
     assert reference.source.count(old) == 1
     answer = lesson.define(id, Variant("mistake", reference.source.replace(old, new), reference.place))
-    rubric = reference.rubric(reference.draw(seed))
+    return answer, reference.rubric(reference.draw(0))
+
+
+def run_changed(name, old, new):
+    answer, rubric = changed_answer(name, old, new)
     return rubric, run_cases(rubric.exercise, answer, rubric.cases)
 
 
@@ -121,10 +135,26 @@ def test_tied_draws_and_clipped_values_earn_nothing(change):
     assert rubric.judge(outcomes).status == "failed"
 
 
-@pytest.mark.parametrize("change", COSTLY + EDGE_CASES, ids=lambda change: change[0])
-def test_a_costly_answer_or_a_missed_edge_case_earns_half(change):
+@pytest.mark.parametrize("change", FORBIDDEN + EDGE_CASES, ids=lambda change: change[0])
+def test_a_broken_rule_on_cost_or_a_missed_edge_case_earns_half(change):
     rubric, outcomes = run_changed(*change)
     assert rubric.judge(outcomes).status == "partial"
+
+
+@pytest.mark.parametrize("change", SLOW, ids=lambda change: change[0])
+def test_a_slow_answer_that_the_task_allows_passes_and_is_warned(change):
+    answer, rubric = changed_answer(*change)
+    assert rubric.judge(run_cases(rubric.exercise, answer, rubric.cases)).status == "passed"
+    assert "slow to train" in cost_warning(rubric.exercise, answer)
+
+
+@pytest.mark.parametrize(("lesson_name", "id"), AT_SCALE)
+def test_the_reference_runs_at_scale_and_gets_no_warning(lesson_name, id):
+    lesson = lesson_named(lesson_name)
+    exercise, answer = lesson.exercises[id], lesson.define(id, lesson.variants(id)[0])
+    [outcome] = run_cases(exercise, answer, [exercise.at_scale(np.random.default_rng(0))])
+    assert (outcome.state, outcome.error) == ("ran", "")
+    assert not cost_warning(exercise, answer)
 
 
 def test_a_plain_exponential_fails_both_edge_cases_of_the_masked_softmax():
