@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -44,8 +45,8 @@ class Explanation:
         case, expected, actual = rubric.cases[index], rubric.expected[index], self.actual[index]
         finding = describe(expected, actual, exercise.tolerance)
         is_unmended = self.match.whole and [item.name for item in self.match.mistakes] == [UNMENDED]
-        known = [] if is_unmended else [item for item in self.match.mistakes if item.name != UNMENDED]
-        told = list(self._known_lines(replace(self.match, mistakes=tuple(known))))
+        match = self._confirmed(listing)
+        known, told = match.mistakes, list(self._known_lines(match))
         names = [item.name for item in known]
 
         if exercise.secret:
@@ -59,7 +60,11 @@ class Explanation:
             evidence = gather_evidence(index, case, finding.name, expected, actual, exercise.tolerance)
             evidence = replace(evidence, listing=listing.ticked(steps) if listing.lines else None)
             facts = [finding.fact, _operands(listing) * (actual.state == "error")]
-            causes = [] if is_unmended else [item for item in self._causes(listing) if item.name not in names]
+            causes = (
+                []
+                if is_unmended
+                else [item for item in self._causes(match, listing) if item.name not in names]
+            )
         names += dict.fromkeys(cause.name for cause in causes)
         if not (names or is_unmended):
             names += [finding.mistake] * bool(finding.mistake)
@@ -89,6 +94,17 @@ class Explanation:
             ),
         )
 
+    def _confirmed(self, listing: Listing) -> Match:
+        """Other code can give a mistake's results, so one that must show in the code is looked for there."""
+        mistakes = tuple(
+            item
+            for item in self.match.mistakes
+            if item.name != UNMENDED and (not listing.lines or re.search(item.sign, listing.code))
+        )
+        return replace(
+            self.match, mistakes=mistakes, whole=self.match.whole and mistakes == self.match.mistakes
+        )
+
     def _known_lines(self, match: Match) -> Iterator[str]:
         subject = "Your result" if self.actual[self.index].state == "ran" else "This error"
         if len(match.mistakes) == 2:
@@ -102,14 +118,18 @@ class Explanation:
             yield f"Some of what is wrong is what one gets by {match.mistakes[0].description}."
             yield f"{match.mistakes[0].question} There may be a second slip as well."
 
-    def _causes(self, listing: Listing) -> Iterator[Cause]:
+    def _causes(self, match: Match, listing: Listing) -> Iterator[Cause]:
         pairs = list(zip(self.rubric.expected, self.actual, strict=True))
         actual = self.actual[self.index]
         advice = advice_on(actual.error, listing)
-        # An error that a known mistake accounts for needs no second name.
-        if advice and (advice.text or (actual.state == "error" and not self.match.whole)):
+        # An error that a known mistake accounts for needs no advice.
+        if (
+            advice
+            and not (match.whole and actual.state == "error")
+            and (advice.text or actual.state == "error")
+        ):
             yield advice
-        if not self.match.whole:
+        if not match.whole:
             yield from general.wrong_parts(pairs, listing)
         yield from general.side_effects(pairs, listing)
 

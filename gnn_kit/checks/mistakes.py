@@ -18,11 +18,15 @@ _SLACK = 10
 
 @dataclass(frozen=True)
 class KnownMistake:
-    """`description` completes "Your result is what one gets by ...". `question` leads toward the fix."""
+    """`description` completes "Your result is what one gets by ...". `question` leads toward the fix.
+
+    `sign` is a regular expression that the code of anyone who makes it has a match for.
+    """
 
     name: str
     description: str
     question: str
+    sign: str = ""
 
 
 @dataclass(frozen=True, eq=False)

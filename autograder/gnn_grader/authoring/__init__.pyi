@@ -3,6 +3,7 @@ from .editions import write_edition as write_edition
 from .executing import execute_solved as execute_solved
 from .keys import Key as Key
 from .keys import Mistake as Mistake
+from .keys import also as also
 from .keys import edit as edit
 from .proof import prove as prove
 from .source import LessonSource as LessonSource

@@ -1,5 +1,7 @@
 """What an author writes in `key.py`: hints, other right answers and named mistakes."""
 
+import difflib
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gnn_grader.authoring.problems import Place
+from gnn_grader.authoring.slips.catalogue import CATALOGUE
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,19 @@ class Mistake:
         self.description = description
         self.question = question
         self.answers = answers
+
+
+def also(kind: str, *answers: Answer) -> Mistake:
+    """More ways to make one of the catalogue's mistakes, which lends its wording."""
+    plain = {
+        each.name: each
+        for each in reversed(CATALOGUE)
+        if not re.search(r"{[A-Z]", each.description + each.question)
+    }
+    if kind not in plain:
+        near = difflib.get_close_matches(kind, plain, cutoff=0.4)
+        raise ValueError(f"The catalogue has no mistake {kind}. It has, for example: {', '.join(near)}.")
+    return Mistake(kind, plain[kind].description.format(), plain[kind].question.format(), *answers)
 
 
 @dataclass(frozen=True)

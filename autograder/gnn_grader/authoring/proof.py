@@ -62,8 +62,10 @@ def _key_problems(lesson: LessonSource, id: str) -> Iterator[str]:
     sources = {variant.source for variant in lesson.variants(id) if variant.kind in ("reference", "right")}
     if len(sources) < 3:
         yield f"{place}: {id} needs two right answers that are written differently from the reference."
-    if len({mistake.name for mistake in key.mistakes}) < len(key.mistakes):
-        yield f"{place}: Two mistakes of {id} have the same name."
+    if len({item.name for item in key.mistakes}) < len(
+        {(item.name, item.description) for item in key.mistakes}
+    ):
+        yield f"{place}: Two different mistakes of {id} have the same name."
 
 
 def _answer_problems(lesson: LessonSource, visible: Rubric, hidden: dict[int, Rubric]) -> Iterator[str]:

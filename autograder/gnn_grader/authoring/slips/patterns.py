@@ -108,6 +108,15 @@ class Roles:
     def adjacency(self, part: Tree) -> bool:
         return self.operator(part) and torch.equal(self.values[part].to_dense(), self.case.graph)  # type: ignore[arg-type]
 
+    def looped(self, part: Tree) -> bool:
+        """The adjacency with self-loops."""
+        graph = self.case.graph
+        return (
+            graph is not None
+            and self.square(part)
+            and torch.equal(self.values[part].to_dense(), graph + torch.eye(len(graph)))
+        )
+
     def mask(self, part: Tree) -> bool:
         return self.given(part) and self.tensor(part) and self.values[part].dtype == torch.bool
 
@@ -147,7 +156,7 @@ def catalogue_slips(tree: Tree, roles: Roles, answer_name: str) -> Iterator[tupl
                     filled = trees.substitute(
                         replacement, {_name(name): value for name, value in bound.items()}
                     )
-                    found.setdefault(KnownMistake(*texts), {})[path] = filled
+                    found.setdefault(KnownMistake(*texts, kind.sign), {})[path] = filled
             for mistake, changes in found.items():
                 singly = [{path: new} for path, new in changes.items()] * (kind.singly and len(changes) > 1)
                 yield from ((mistake, _changed(tree, each), kind.vague) for each in (changes, *singly))

@@ -55,7 +55,7 @@ class _Row:
 
 
 def catalogue_digest() -> str:
-    return digest([path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))])
+    return digest([path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))])
 
 
 class TableMaker:
