@@ -5,7 +5,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 
 
 def adjacency_by_lookup(edges: list[tuple[int, int]], num_nodes: int) -> Tensor:
@@ -134,7 +134,6 @@ DISTANCE = "torch.cdist(points, points)"
 NO_SELF = ".fill_diagonal_(math.inf)"
 MOVED = "adj[order][:, order]"
 GAP = ".abs().max()"
-WHICH_AXIS = "In `adj[receiver, sender]`, which of the two is the row?"
 
 KEYS = {
     "count_edges": Key(
@@ -145,12 +144,7 @@ KEYS = {
         ],
         right=[edit(COUNT, "adj.triu().sum()"), edit(COUNT, "len(adj.nonzero()) / 2")],
         mistakes=[
-            Mistake(
-                "counted_twice",
-                "counting every 1 in the matrix",
-                "In how many places does one edge appear?",
-                edit(" // 2", ""),
-            ),
+            also("counted_twice", edit(" // 2", "")),
             Mistake(
                 "nodes_counted",
                 "counting the nodes",
@@ -167,40 +161,21 @@ KEYS = {
                 edit(COUNT, "adj.numel() / 2"),
                 edit(COUNT, "len(adj) * (len(adj) - 1) // 2"),
             ),
-            Mistake(
-                "one_axis_summed",
-                "adding up along one axis only, as Python's own `sum` does",
-                "Which tensor method adds up every entry?",
+            also(
+                "not_reduced",
                 edit(COUNT, "sum(adj) / 2"),
                 edit(COUNT, "sum(adj) // 2"),
                 edit(COUNT, "sum(adj)"),
             ),
-            Mistake(
-                "halved_twice",
-                "taking one triangle of the matrix, and halving that too",
-                "How often is an edge in one triangle?",
-                edit("adj.sum()", "adj.triu().sum()"),
-                edit(COUNT, "adj.triu().sum() / 2"),
-            ),
-            Mistake(
-                "doubled",
-                "doubling the sum",
-                "Are there more ones than edges, or fewer?",
-                edit("// 2", "* 2"),
-            ),
+            also("halved", edit(COUNT, "adj.triu().sum() / 2")),
+            also("counted_twice", edit("// 2", "* 2")),
             Mistake(
                 "example_returned",
                 "returning the example's 6 for every graph",
                 "How can you work the number out from `adj`?",
                 edit(COUNT, "6"),
             ),
-            Mistake(
-                "returned_early",
-                "counting the first row only",
-                "If you wrote a loop, how far is your `return` indented?",
-                edit(COUNT, "adj[0].sum() / 2"),
-                edit(COUNT, "adj[0].sum()"),
-            ),
+            also("returned_early", edit(COUNT, "adj[0].sum() / 2"), edit(COUNT, "adj[0].sum()")),
             Mistake(
                 "mean_degree",
                 "dividing the sum by the number of nodes",
@@ -237,10 +212,8 @@ KEYS = {
         ],
         right=[adjacency_by_lookup, adjacency_by_indexing],
         mistakes=[
-            Mistake(
-                "reverse_edges_missing",
-                "setting one entry for each pair",
-                "If 0 is a neighbour of 3, what is 3 to 0?",
+            also(
+                "one_direction",
                 edit(BOTH, "adj[i, j] = 1"),
                 edit(BOTH, "adj[j, i] = 1"),
                 edit(BOTH, "adj[i, j] += 1"),
@@ -254,12 +227,7 @@ KEYS = {
                 edit(BOTH, "adj[i, j] += 1; adj[j, i] += 1"),
                 edit(BOTH, "adj[i, j] = 1", "return adj", "return adj + adj.T"),
             ),
-            Mistake(
-                "size_from_edges",
-                "taking the number of nodes from the edge list",
-                "Does the list mention a node that has no edges?",
-                edit("num_nodes, num_nodes", "2 * [max(map(max, edges)) + 1]"),
-            ),
+            also("size_from_edges", edit("num_nodes, num_nodes", "2 * [max(map(max, edges)) + 1]")),
             Mistake(
                 "nodes_by_appearance",
                 "numbering the nodes in the order in which the list mentions them",
@@ -273,34 +241,17 @@ KEYS = {
                 edit(BOTH, "adj[i - 1, j - 1] = adj[j - 1, i - 1] = 1"),
             ),
             Mistake(
-                "diagonal_set",
-                "putting ones on the diagonal",
-                "Is a node its own neighbour?",
-                edit("zeros", "eye"),
-            ),
-            Mistake(
                 "averaged",
                 "averaging the matrix with its transpose",
                 "What does that leave of an edge that was listed once?",
                 edit(BOTH, "adj[i, j] = 1", "return adj", "return (adj + adj.T) / 2"),
             ),
-            Mistake(
-                "returned_early",
-                "returning inside the loop, after the first edge",
-                "How far is your `return` indented?",
-                edit("in edges", "in edges[:1]"),
-            ),
+            also("returned_early", edit("in edges", "in edges[:1]")),
             Mistake(
                 "whole_rows_set",
                 "indexing with a list or a tensor of both nodes, which selects two whole rows",
                 "How do you name one row and one column?",
                 edit(BOTH, "adj[[i, j]] = 1"),
-            ),
-            Mistake(
-                "changed_argument",
-                "adding the reverse edges to the caller's own list",
-                "`+=` and `extend` change a list in place. Do you need a longer list at all?",
-                edit("    for i, j", "    edges += [(j, i) for i, j in edges]\n    for i, j"),
             ),
             Mistake(
                 "rows_shared",
@@ -334,58 +285,29 @@ KEYS = {
             edit(STACKED, "adj.T.to_sparse().indices()"),
         ],
         mistakes=[
-            Mistake(
-                "edges_reversed",
-                "putting the receivers in row 0",
-                WHICH_AXIS,
-                edit("[src, dst]", "[dst, src]"),
-            ),
-            Mistake(
-                "edges_as_rows",
-                "giving each edge a row",
-                "Which axis of an `edge_index` has length 2?",
-                edit(STACKED, f"{STACKED}.T"),
-                edit(STACKED, "adj.nonzero()"),
-            ),
-            Mistake(
+            also(
                 "weights_missed",
-                "looking only for entries that equal 1, or are at least 1",
-                "Is an entry of 0.5 an edge?",
                 *(
                     edit("adj.nonzero", f"({test}).nonzero", *swap)
                     for test in ("adj == 1", "adj >= 1")
                     for swap in ((), ("[src, dst]", "[dst, src]"))
                 ),
             ),
-            Mistake(
-                "one_triangle_only",
-                "reading only one triangle of the matrix",
-                "How many columns does an undirected edge get?",
+            also(
+                "one_direction",
                 *(
                     edit("adj.nonzero", f"adj.{half}().nonzero", *swap)
                     for half in ("triu", "tril")
                     for swap in ((), ("[src, dst]", "[dst, src]"))
                 ),
             ),
-            Mistake(
-                "reverse_edges_added",
-                "adding a reverse for every edge",
-                "If an edge runs both ways, what does the matrix hold already?",
+            also(
+                "both_directions",
                 edit("adj.nonzero", "(adj + adj.T).nonzero"),
                 edit(STACKED, "torch.stack([torch.cat([src, dst]), torch.cat([dst, src])])"),
             ),
-            Mistake(
-                "zeros_listed",
-                "listing pairs whose entry is 0",
-                "Which entries are edges?",
-                edit("adj.nonzero", "(adj >= 0).nonzero"),
-                edit("adj.nonzero", "(adj == 0).nonzero"),
-            ),
-            Mistake(
+            also(
                 "reshaped",
-                "reshaping the list of pairs, which mixes up the ends of different edges",
-                "Which operation turns rows into columns?",
-                edit(STACKED, f"{STACKED}.T.reshape(2, -1)"),
                 edit(STACKED, "adj.nonzero().reshape(2, -1)"),
                 edit(STACKED, "adj.T.nonzero().reshape(2, -1)"),
             ),
@@ -399,25 +321,12 @@ KEYS = {
         ],
         right=[matrix_in_a_loop, edit(CONVERTED, "nx.adjacency_matrix(graph).toarray()")],
         mistakes=[
-            Mistake(
-                "edges_reversed",
-                "keeping NetworkX's convention, with the sender in the row",
-                WHICH_AXIS,
-                edit("matrix.T", "matrix"),
-            ),
-            Mistake(
+            also(
                 "weights_ignored",
-                "writing 1 for every edge",
-                "Where does an edge keep its weight?",
                 edit("(graph)", "(graph, weight=None)"),
                 edit("(graph)", "(graph, weight=None).T"),
             ),
-            Mistake(
-                "weights_rounded",
-                "storing the weights as integers",
-                "What becomes of a weight of 0.5?",
-                edit("torch.float32", "torch.long"),
-            ),
+            also("weights_rounded", edit("torch.float32", "torch.long")),
             Mistake(
                 "nodes_sorted",
                 "sorting the nodes by name",
@@ -425,18 +334,14 @@ KEYS = {
                 edit("(graph)", "(graph, sorted(graph))"),
                 edit("(graph)", "(graph, sorted(graph)).T"),
             ),
-            Mistake(
-                "reverse_edges_missing",
-                "setting one entry for each of `graph.edges`",
-                "How often does that list an undirected edge?",
+            also(
+                "one_direction",
                 matrix_without_reverses,
                 matrix_of_ones_without_reverses,
                 matrix_by_sender_without_reverses,
             ),
-            Mistake(
-                "direction_lost",
-                "filling in both directions of every edge",
-                "What should happen when `graph.is_directed()`?",
+            also(
+                "made_undirected",
                 edit("(graph)", "(graph.to_undirected())"),
                 edit("matrix.T", "matrix + matrix.T"),
             ),
@@ -446,11 +351,8 @@ KEYS = {
                 "A name may be a string, or any number. How do you find its place in `graph.nodes`?",
                 matrix_with_names_as_places,
             ),
-            Mistake(
-                "isolated_nodes_lost",
-                "keeping only the nodes that are in an edge",
-                "Which list has all the nodes?",
-                edit("(graph)", "(graph, [node for node in graph if graph.degree(node)])"),
+            also(
+                "size_from_edges", edit("(graph)", "(graph, [node for node in graph if graph.degree(node)])")
             ),
             Mistake(
                 "default_weight_zero",
@@ -472,13 +374,6 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "edges_reversed",
-                "running each edge from its row to its column",
-                WHICH_AXIS,
-                edit("(j, i,", "(i, j,"),
-                edit("(j, i, weight=adj[i, j].item())", "(i, j)"),
-            ),
-            Mistake(
                 "undirected_graph",
                 "making an undirected `nx.Graph`",
                 "Which class keeps directions? NetworkX's converters take it as `create_using`.",
@@ -490,49 +385,17 @@ KEYS = {
                 "How do you get a plain integer out of a tensor?",
                 edit(".tolist()", ""),
             ),
-            Mistake(
-                "isolated_nodes_lost",
-                "letting the edges create the nodes",
-                "What creates a node that is in no edge?",
-                edit("range(len(adj))", "[]"),
-            ),
-            Mistake(
-                "weights_ignored",
-                "leaving the weights out",
-                "Which keyword of `add_edge` stores the entry?",
-                edit(", weight=adj[i, j].item()", ""),
-            ),
+            also("size_from_edges", edit("range(len(adj))", "[]")),
             Mistake(
                 "weight_of_reverse",
                 "reading each weight from the mirror-image entry",
                 "Which entry did you find the edge in?",
                 edit("adj[i, j]", "adj[j, i]"),
             ),
-            Mistake(
-                "weights_rounded",
-                "turning the weights into integers",
-                "What becomes of a weight of 0.5?",
-                edit("adj[i, j].item()", "int(adj[i, j])"),
-            ),
-            Mistake(
-                "weights_missed",
-                "looking only for entries that equal 1",
-                "Is an entry of 0.5 an edge?",
-                edit("adj.nonzero", "(adj == 1).nonzero"),
-            ),
-            Mistake(
-                "zeros_listed",
-                "adding an edge for every entry, even a 0",
-                "To NetworkX, an edge of weight 0 is still an edge. Which entries should you skip?",
-                edit("adj.nonzero", "(adj >= 0).nonzero"),
-            ),
-            Mistake(
-                "direction_lost",
-                "giving every edge a reverse, as `to_directed()` does to an undirected graph",
-                "Which graph should the edges go into from the start?",
+            also(
+                "made_undirected",
                 edit("return graph", "return graph.to_undirected().to_directed()"),
                 edit("return graph", "return nx.Graph(adj.numpy().T).to_directed()"),
-                edit("return graph", "return nx.Graph(adj.numpy()).to_directed()"),
             ),
         ],
     ),
@@ -553,51 +416,9 @@ KEYS = {
                 "Arriving edges are in a node's row. Which `dim` leaves one number for each row?",
                 edit(SUMS, "adj.sum(0), adj.sum(1)"),
             ),
-            Mistake(
-                "weights_ignored",
-                "counting the edges instead of adding up their weights",
-                "What is a degree in a weighted graph?",
-                edit(SUMS, "(adj > 0).sum(1), (adj > 0).sum(0)"),
-                edit(SUMS, "(adj > 0).sum(0), (adj > 0).sum(1)"),
-                edit(SUMS, "(adj == 1).sum(1), (adj == 1).sum(0)"),
-            ),
-            Mistake(
-                "one_axis_twice",
-                "adding along the same axis both times",
-                "In a directed graph, does a node send as much as it receives?",
-                edit("dim=0", "dim=1"),
-                edit("dim=1", "dim=0"),
-            ),
-            Mistake(
-                "weights_rounded",
-                "turning the degrees into integers",
-                "Must a sum of weights be a whole number?",
-                edit(SUMS, "adj.sum(1).long(), adj.sum(0).long()"),
-            ),
-            Mistake(
-                "halved",
-                "halving the sums",
-                "How often does an edge appear in one row?",
-                edit(SUMS, "adj.sum(1) / 2, adj.sum(0) / 2"),
-            ),
-            Mistake(
-                "axis_kept",
-                "keeping the axis that was added up",
-                "What shape should each result have?",
-                edit(SUMS, "adj.sum(1, True), adj.sum(0, True)"),
-            ),
-            Mistake(
-                "all_summed",
-                "adding up the whole matrix",
-                "Which argument of `sum` keeps the nodes apart?",
-                edit(SUMS, "adj.sum(), adj.sum()"),
-            ),
-            Mistake(
-                "averaged",
-                "averaging each row and column",
-                "Is a degree a mean or a total?",
-                edit(SUMS, "adj.mean(1), adj.mean(0)"),
-            ),
+            also("weights_ignored", edit(SUMS, "(adj == 1).sum(1), (adj == 1).sum(0)")),
+            also("halved", edit(SUMS, "adj.sum(1) / 2, adj.sum(0) / 2")),
+            also("axis_kept", edit(SUMS, "adj.sum(1, True), adj.sum(0, True)")),
         ],
     ),
     "count_walks": Key(
@@ -609,45 +430,11 @@ KEYS = {
         right=[walks_step_by_step, walks_listed],
         mistakes=[
             Mistake(
-                "walks_backwards",
-                "counting the walks that end at `start`",
-                "Is `start` a sender or a receiver?",
-                edit("[:, start]", "[start]"),
-            ),
-            Mistake(
-                "elementwise_power",
-                "raising each entry to the power",
-                "`**` and `*` work entry by entry. Which operator is the matrix product?",
-                edit(POWER, "(adj**length)"),
-                edit(POWER, "(adj**length).T"),
-            ),
-            Mistake(
-                "one_step_too_many",
-                "taking one step too many",
-                "If you start from A itself, how many steps have you taken already?",
-                edit("length)", "length + 1)"),
-                edit("length)[:, start]", "length + 1)[start]"),
-            ),
-            Mistake(
-                "one_step_too_few",
-                "taking one step too few",
-                "How many factors of A has a walk of length 2?",
-                edit("length)", "max(length - 1, 0))"),
-                edit("length)[:, start]", "max(length - 1, 0))[start]"),
-            ),
-            Mistake(
                 "length_zero",
                 "treating a length of 0 as a special case with the wrong answer",
                 "Where is the walker after no steps? Which matrix is A to the power 0?",
                 edit("length)", "max(length, 1))"),
                 edit("[:, start]", "[:, start] * (length > 0)"),
-            ),
-            Mistake(
-                "repeated_squaring",
-                "squaring the last power at each step",
-                "By which matrix should each step multiply?",
-                edit("length)", "2 ** max(length - 1, 0))"),
-                edit("length)", "2**length)"),
             ),
             Mistake(
                 "shorter_walks_counted",
@@ -667,24 +454,14 @@ KEYS = {
                 "What should the matrix be multiplied by, to take one more step?",
                 edit(POWER, "(adj * length)"),
             ),
-            Mistake(
-                "reach_only",
-                "marking the nodes that a walk can reach",
-                "What if two walks end at the same node?",
-                edit("[:, start]", "[:, start] > 0"),
-            ),
+            also("only_yes_or_no", edit("[:, start]", "[:, start] > 0")),
             Mistake(
                 "whole_matrix",
                 "returning the counts for every start",
                 "Which part of the matrix is about `start`?",
                 edit("[:, start]", ""),
             ),
-            Mistake(
-                "total_only",
-                "adding up the walks to all nodes",
-                "How many numbers should there be?",
-                edit("[:, start]", "[:, start].sum()"),
-            ),
+            also("all_reduced", edit("[:, start]", "[:, start].sum()")),
         ],
     ),
     "round_trips": Key(
@@ -725,20 +502,8 @@ KEYS = {
                 "How many neighbours should an inner pixel have?",
                 edit(ADJACENT, "torch.maximum(down, across) == 1"),
             ),
-            Mistake(
-                "diagonal_set",
-                "joining each pixel to itself",
-                "Is a node its own neighbour?",
-                edit("== 1", "<= 1"),
-                edit(ADJACENT, "torch.maximum(down, across) <= 1"),
-            ),
-            Mistake(
-                "reverse_edges_missing",
-                "setting one entry for each edge",
-                "What must the matrix of an undirected graph be?",
-                edit(".float()", ".float().triu()"),
-                edit(".float()", ".float().tril()"),
-            ),
+            also("diagonal_set", edit(ADJACENT, "torch.maximum(down, across) <= 1")),
+            also("one_direction", edit(".float()", ".float().triu()"), edit(".float()", ".float().tril()")),
             Mistake(
                 "wraps_round",
                 "wrapping round at the borders",
@@ -751,12 +516,6 @@ KEYS = {
                 "Which four pixels touch an inner one?",
                 edit(ADJACENT, "(down == 0) & (across == 1)"),
                 edit(ADJACENT, "(down == 1) & (across == 0)"),
-            ),
-            Mistake(
-                "counted_twice",
-                "adding each edge from both of its ends",
-                "Should an entry be set, or added to?",
-                edit(".float()", ".float() * 2"),
             ),
             Mistake(
                 "last_line_skipped",
@@ -781,73 +540,28 @@ KEYS = {
             edit("distance.argsort(dim=1)[:, :k]", "distance.topk(k, largest=False).indices"),
         ],
         mistakes=[
-            Mistake(
-                "self_as_neighbor",
-                "counting each point among its own neighbours",
-                "How far is a point from itself?",
-                edit(NO_SELF, ""),
-                edit(NO_SELF, "", ":k]", ": k + 1]"),
-            ),
-            Mistake(
-                "one_neighbor_short",
-                "keeping only k - 1 neighbours",
-                "If the point itself takes the first place, where must your slice end?",
-                edit(":k]", ": k - 1]"),
-            ),
-            Mistake(
-                "one_neighbor_extra",
-                "keeping k + 1 neighbours",
-                "Once the point itself is out of the way, how many do you need?",
-                edit(":k]", ": k + 1]"),
-            ),
+            also("itself_included", edit(NO_SELF, ""), edit(NO_SELF, "", ":k]", ": k + 1]")),
             Mistake(
                 "nearest_skipped",
                 "passing over the nearest other point",
                 "Have you left the point itself out twice?",
                 edit(":k]", "1 : k + 1]"),
             ),
-            Mistake(
-                "edges_reversed",
-                "making each point send to its nearest neighbours",
-                "Which should add up to k: each row, or each column?",
-                edit("adj[i, senders]", "adj[senders, i]"),
-            ),
-            Mistake(
-                "symmetrized",
-                "making the graph undirected",
-                "If j is nearest to i, must i be nearest to j?",
+            also(
+                "made_undirected",
                 *(
                     edit("return adj", f"return {both}")
                     for both in ("adj.maximum(adj.T)", "adj * adj.T", "adj + adj.T")
                 ),
             ),
-            Mistake(
-                "farthest_points",
-                "taking the farthest points",
-                "Which end of the sorted distances do you want? `topk` takes the largest by default.",
-                edit(NO_SELF, "", "dim=1", "dim=1, descending=True"),
-                edit("dim=1", "dim=1, descending=True"),
-            ),
-            Mistake(
-                "other_distance",
-                "measuring nearness by something other than the straight-line distance",
-                "What does Pythagoras do with the differences, in every dimension?",
-                edit(DISTANCE, "torch.cdist(points, points, p=1)"),
-                edit(DISTANCE, "(-points @ points.T)"),
-                edit(DISTANCE, "torch.cdist(points[:, :2], points[:, :2])"),
-            ),
+            also("other_distance", edit(DISTANCE, "torch.cdist(points[:, :2], points[:, :2])")),
             Mistake(
                 "distances_as_weights",
                 "storing the distances in the matrix",
                 "What should the entry of an edge be?",
                 edit("] = 1", "] = distance[i, senders]"),
             ),
-            Mistake(
-                "indices_returned",
-                "returning the list of each point's neighbours",
-                "What shape has an adjacency matrix?",
-                edit("return adj", "return nearest"),
-            ),
+            also("indices_returned", edit("return adj", "return nearest")),
             Mistake(
                 "order_as_rank",
                 "reading `argsort` as each point's rank",
@@ -932,18 +646,6 @@ KEYS = {
                 "When a node gets a new number, what happens to its edges?",
                 edit(MOVED, "adj"),
             ),
-            Mistake(
-                "edges_reversed",
-                "transposing the matrix along the way",
-                "Should relabelling change the direction of an edge?",
-                edit(MOVED, "adj[order].T[order]"),
-            ),
-            Mistake(
-                "results_swapped",
-                "returning the features first",
-                "In which order does the docstring name the results?",
-                edit(f"{MOVED}, x[order]", f"x[order], {MOVED}"),
-            ),
         ],
     ),
     "which_symmetry": Key(
@@ -1003,27 +705,14 @@ KEYS = {
                 "Which of the inputs have a row for each node?",
                 edit("p @ adj @ p.T", "adj"),
             ),
-            Mistake(
-                "sign_kept",
-                "taking the largest difference with its sign",
-                "How large a gap is a difference of -3? Which comes first, `abs` or `max`?",
-                edit(GAP, ".max()"),
-                edit(GAP, ".neg().max()"),
-                edit(GAP, ".max().abs()"),
-            ),
+            also("absolute_value_missing", edit(GAP, ".neg().max()")),
             Mistake(
                 "differences_combined",
                 "combining all the differences, by a sum, a mean or a norm",
                 "Which single difference is asked for?",
                 *(edit(GAP, how) for how in (".abs().sum()", ".abs().mean()", ".norm()")),
             ),
-            Mistake(
-                "not_reduced",
-                "returning more than one difference",
-                "How many numbers should there be?",
-                edit(".max().item()", ""),
-                edit(".max().item()", ".amax(0)"),
-            ),
+            also("not_reduced", edit(".max().item()", ""), edit(".max().item()", ".amax(0)")),
             Mistake(
                 "yes_or_no",
                 "returning whether the two sides agree",
@@ -1036,12 +725,6 @@ KEYS = {
                 "comparing one side with itself, which always gives 0",
                 "Does one side relabel before `f`, and the other after it?",
                 edit("- relabelled_last", "- relabelled_first"),
-            ),
-            Mistake(
-                "elementwise_product",
-                "multiplying by P entry by entry",
-                "Which operator is the matrix product?",
-                edit("p @ adj @ p.T", "p * adj * p.T"),
             ),
         ],
     ),

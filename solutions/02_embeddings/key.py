@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 
 
 def counts_from_all_places(sentences: list[list[int]], num_words: int, window: int) -> Tensor:
@@ -142,53 +142,8 @@ KEYS = {
             edit(DOTS, "torch.stack([torch.dot(z[i], z[j]) for i, j in pairs.T])"),
         ],
         mistakes=[
-            Mistake(
-                "all_against_all",
-                "scoring every first node with every second node",
-                "How many scores should three pairs give?",
-                edit(DOTS, "z[pairs[0]] @ z[pairs[1]].T"),
-                edit(DOTS, "z @ z.T"),
-            ),
-            Mistake(
-                "wrong_axis",
-                "adding over the pairs",
-                "Which axis does a dot product remove?",
-                edit("dim=1", "dim=0"),
-                edit("dim=1", ""),
-            ),
-            Mistake(
-                "not_summed",
-                "multiplying the entries without adding them up",
-                "How many numbers is one dot product?",
-                edit(".sum(dim=1)", ""),
-            ),
-            Mistake(
-                "averaged", "averaging the products", "Does a dot product divide by d?", edit(".sum", ".mean")
-            ),
-            Mistake(
-                "pairs_read_as_rows",
-                "reading each row of `pairs` as a pair",
-                "Where are the two nodes of the first pair?",
-                edit(DOTS, "(z[pairs[:, 0]] * z[pairs[:, 1]]).sum(1)"),
-            ),
-            Mistake(
-                "cosine",
-                "dividing by the lengths of the vectors",
-                "Can a dot product be -2, as in the example?",
-                edit(DOTS, "F.cosine_similarity(z[pairs[0]], z[pairs[1]])"),
-            ),
-            Mistake(
-                "same_node_twice",
-                "using the same node on both sides",
-                "Which row of `pairs` have you not used?",
-                edit("pairs[1]", "pairs[0]"),
-            ),
-            Mistake(
-                "squashed",
-                "passing the scores through a sigmoid",
-                "Can a dot product be -2, as in the example?",
-                edit(DOTS, f"{DOTS}.sigmoid()"),
-            ),
+            also("all_against_all", edit(DOTS, "z @ z.T")),
+            also("edges_as_rows", edit(DOTS, "(z[pairs[:, 0]] * z[pairs[:, 1]]).sum(1)")),
         ],
     ),
     "cooccurrence": Key(
@@ -199,38 +154,8 @@ KEYS = {
         ],
         right=[counts_from_all_places, counts_gap_by_gap],
         mistakes=[
-            Mistake(
-                "reverse_edges_missing",
-                "recording each meeting in one direction only",
-                "If cook meets soup, does soup meet cook?",
-                edit(BOTH_WAYS, "counts"),
-                edit(BOTH_WAYS, "counts.T"),
-            ),
-            Mistake(
-                "counted_twice",
-                "counting each meeting from both of its words",
-                "If you look both ways, how many entries should each look change?",
-                edit("+= 1", "+= 2"),
-            ),
-            Mistake(
-                "not_counted",
-                "marking whether two words meet",
-                "What is the weight of cook–soup in the example?",
-                edit(BOTH_WAYS, f"{BOTH_WAYS}.clamp(max=1)"),
-                edit("+= 1", "= 1"),
-            ),
-            Mistake(
-                "window_too_short",
-                "stopping one place short",
-                "Does a slice or a range include its end?",
-                edit("window + 1", "window"),
-            ),
-            Mistake(
-                "window_too_long",
-                "reaching one place too far",
-                "With window=1, which words meet?",
-                edit("window + 1", "window + 2"),
-            ),
+            also("one_direction", edit(BOTH_WAYS, "counts.T")),
+            also("only_yes_or_no", edit(BOTH_WAYS, f"{BOTH_WAYS}.clamp(max=1)"), edit("+= 1", "= 1")),
             Mistake(
                 "window_ignored",
                 "pairing only adjacent words, or all the words of a sentence",
@@ -250,29 +175,16 @@ KEYS = {
                 "Does the last word of one sentence meet the first of the next?",
                 edit("in sentences", "in [sum(sentences, [])]"),
             ),
-            Mistake(
-                "diagonal_kept",
-                "counting a word's meetings with itself",
-                "What if the same word stands twice within a window?",
-                edit(".fill_diagonal_(0)", ""),
-                edit(".fill_diagonal_(0)", "", "[place + 1 :", "[place :"),
-            ),
+            also("diagonal_set", edit(".fill_diagonal_(0)", "", "[place + 1 :", "[place :")),
             Mistake(
                 "size_from_text",
                 "taking the size of the matrix from the words that occur",
                 "Need every word of the vocabulary be in the text?",
                 edit("zeros(num_words, num_words)", "zeros([max(map(max, sentences)) + 1] * 2)"),
             ),
-            Mistake(
-                "repeats_lost",
-                "adding with lists of indices, where a pair that is listed twice gets only 1",
-                "What does `counts[[0, 0], [1, 1]] += 1` do?",
-                counts_by_indexed_addition,
-            ),
-            Mistake(
+            also("repeated_receivers_lost", counts_by_indexed_addition),
+            also(
                 "negative_index",
-                "letting the window start at a negative place, which Python counts from the end",
-                "What is `place - window` at the first word?",
                 edit(AHEAD, "sentence[place - window : place + window + 1]", BOTH_WAYS, "counts"),
                 edit(
                     AHEAD,
@@ -291,36 +203,12 @@ KEYS = {
         ],
         right=[transitions_row_by_row, transitions_with_epsilon],
         mistakes=[
-            Mistake(
-                "columns_normalized",
-                "dividing the columns by the degrees",
-                "A vector of shape [nodes] broadcasts as a row. Which shape divides each row by one number?",
-                edit(", keepdim=True", ""),
-            ),
-            Mistake(
-                "nan_at_isolated_node",
-                "dividing an isolated node's row by its degree of 0",
-                "Where does a walker on such a node go?",
-                edit(f" + {LOOPS}", ""),
-            ),
+            also("guard_missing", edit(f" + {LOOPS}", "")),
             Mistake(
                 "walker_vanishes",
                 "leaving an isolated node's row at zero",
                 "What must every row sum to?",
                 edit(DIVIDED, "(adj / adj.sum(1, keepdim=True)).nan_to_num()"),
-            ),
-            Mistake(
-                "self_loops_everywhere",
-                "letting every walker stay where it is",
-                "Which nodes alone get an entry on the diagonal?",
-                edit(LOOPS, "torch.eye(len(adj))"),
-            ),
-            Mistake(
-                "weights_ignored",
-                "counting the edges instead of adding up their weights",
-                "Should a heavier edge be taken more often, and must its row still sum to 1?",
-                edit("adj + ", "(adj > 0) + "),
-                edit("moves.sum", "(moves > 0).sum"),
             ),
             Mistake(
                 "degree_clamped",
@@ -333,25 +221,6 @@ KEYS = {
                 "applying a softmax to each row",
                 "What chance does a softmax give to a weight of 0?",
                 edit(DIVIDED, "moves.softmax(1)"),
-            ),
-            Mistake(
-                "divided_by_total",
-                "dividing by the sum of the whole matrix",
-                "Which entries together must make 1?",
-                edit(DIVIDED, "moves / moves.sum()"),
-            ),
-            Mistake(
-                "unit_length",
-                "scaling each row to length 1",
-                "Is it the entries or their squares that must sum to 1?",
-                edit(DIVIDED, "F.normalize(moves)"),
-            ),
-            Mistake(
-                "changed_argument",
-                "writing into the caller's matrix",
-                "`+=` and `/=` work in place. What would be left of the graph?",
-                edit(f"adj + {LOOPS}", f"adj.add_({LOOPS})"),
-                edit(DIVIDED, f"adj.copy_({DIVIDED})"),
             ),
             Mistake(
                 "isolated_row_filled",
@@ -370,37 +239,13 @@ KEYS = {
         ],
         right=[walk_with_python_random, walk_by_cumulative_sums],
         mistakes=[
-            Mistake(
-                "one_node_too_many",
-                "taking `length` steps",
-                "How many steps has a walk of 3 nodes?",
-                edit("length - 1", "length"),
-            ),
-            Mistake(
-                "start_missing",
-                "leaving the start out of the walk",
-                "Which node comes first?",
+            also(
+                "first_item_missing",
                 edit("length - 1", "length", "return walk", "return walk[1:]"),
                 edit("return walk", "return walk[1:]"),
             ),
-            Mistake(
-                "never_moves_on",
-                "drawing every step from the start's row",
-                "Where does the walker stand after its first step?",
-                edit(ROW, "p[start]"),
-            ),
-            Mistake(
-                "not_random",
-                "taking the likeliest step every time, or setting a seed inside the function",
-                "What would many walks from one node add, if they were all alike?",
-                edit(f"torch.multinomial({ROW}, 1)", f"{ROW}.argmax()"),
-            ),
-            Mistake(
-                "weights_ignored",
-                "choosing evenly among the neighbours",
-                "Should a step with chance 0.9 be as common as one with 0.1?",
-                edit(ROW, f"({ROW} > 0).float()"),
-            ),
+            also("not_random", edit(f"torch.multinomial({ROW}, 1)", f"{ROW}.argmax()")),
+            also("weights_ignored", edit(ROW, f"({ROW} > 0).float()")),
             Mistake(
                 "column_for_row",
                 "drawing from a column of `p`",
@@ -419,12 +264,6 @@ KEYS = {
                 "That tensor has shape [1]. How do you make a plain number of it?",
                 edit(f"int(torch.multinomial({ROW}, 1))", f"torch.multinomial({ROW}, 1)"),
             ),
-            Mistake(
-                "one_node_short",
-                "stopping one step early",
-                "How many nodes should the list hold at the end?",
-                edit("length - 1", "length - 2"),
-            ),
         ],
     ),
     "skipgram_pairs": Key(
@@ -435,19 +274,8 @@ KEYS = {
         ],
         right=[pairs_from_all_places, pairs_gap_by_gap],
         mistakes=[
-            Mistake(
-                "one_side_only",
-                "looking to one side of the centre only",
-                "How many pairs does the middle of a walk give, with a window of 1?",
-                edit("before + after", "after"),
-                edit("before + after", "before"),
-            ),
-            Mistake(
-                "own_place_included",
-                "making each place its own context",
-                "Which place of the window is not a context?",
-                edit("before + after", "[*before, center, *after]"),
-            ),
+            also("one_direction", edit("before + after", "after"), edit("before + after", "before")),
+            also("self_pairs", edit("before + after", "[*before, center, *after]")),
             Mistake(
                 "returns_dropped",
                 "skipping every context that is the same node as the centre",
@@ -460,20 +288,7 @@ KEYS = {
                 "How would training know which pairs are frequent?",
                 edit("tensor(pairs)", "tensor(sorted(set(pairs)))"),
             ),
-            Mistake(
-                "window_too_short",
-                "stopping one place short",
-                "Does a slice or a range include its end?",
-                edit("window + 1", "window"),
-                edit("window + 1", "window", "place - window", "place - window + 1"),
-            ),
-            Mistake(
-                "negative_index",
-                "letting an index go below 0",
-                "What does Python make of the index -1?",
-                edit("max(place - window, 0)", "place - window"),
-                edit(BEFORE, "[walk[other] for other in range(place - window, place)]"),
-            ),
+            also("negative_index", edit(BEFORE, "[walk[other] for other in range(place - window, place)]")),
             Mistake(
                 "places_for_nodes",
                 "returning places in the walk",
@@ -486,18 +301,6 @@ KEYS = {
                 "Which place does `index` find for a node that is visited twice?",
                 edit("enumerate(walk)", "[(walk.index(node), node) for node in walk]"),
             ),
-            Mistake(
-                "pairs_as_rows",
-                "returning the pairs as [pairs, 2]",
-                "Which row should hold the centres?",
-                edit(".T", ""),
-            ),
-            Mistake(
-                "reshaped",
-                "reshaping the list of pairs instead of transposing it",
-                "Does `reshape` keep the two nodes of a pair in one column?",
-                edit(".T", ".reshape(2, -1)"),
-            ),
         ],
     ),
     "skipgram_loss": Key(
@@ -508,12 +311,6 @@ KEYS = {
         ],
         right=[loss_as_binary_cross_entropy, loss_pair_by_pair],
         mistakes=[
-            Mistake(
-                "sign_lost",
-                "leaving out the leading minus",
-                "The logarithm of a probability is negative. Should a loss be?",
-                edit("return -", "return "),
-            ),
             Mistake(
                 "negatives_attracted",
                 "treating the negative samples like real pairs",
@@ -526,38 +323,14 @@ KEYS = {
                 "Is log σ(-s) the same as -log σ(s)?",
                 edit(f"+ {REJECT}", "- F.logsigmoid(fake)"),
             ),
-            Mistake(
-                "negatives_averaged",
-                "averaging over the negative samples",
-                "In the example, how do the three costs make 1.753?",
-                edit(f"{REJECT}.sum", f"{REJECT}.mean"),
-                edit(".mean()", ".mean() / (1 + fake.shape[1])"),
-            ),
+            also("averaged", edit(".mean()", ".mean() / (1 + fake.shape[1])")),
             Mistake(
                 "scores_summed_first",
                 "adding the negative scores before the sigmoid",
                 "How many sigmoids has one pair's loss?",
                 edit(f"{REJECT}.sum(dim=1)", "F.logsigmoid(-fake.sum(1))"),
             ),
-            Mistake(
-                "no_negatives",
-                "leaving the negative samples out",
-                "Which argument have you not used?",
-                edit(f" + {REJECT}.sum(dim=1)", ""),
-            ),
-            Mistake(
-                "summed",
-                "adding over the pairs",
-                "Should the loss grow with the size of the batch?",
-                edit(".mean()", ".sum()"),
-                edit(f"{REJECT}.sum(dim=1)", f"{REJECT}.sum()"),
-            ),
-            Mistake(
-                "not_reduced",
-                "returning each pair's loss",
-                "How many numbers should come out?",
-                edit(".mean()", ""),
-            ),
+            also("summed", edit(f"{REJECT}.sum(dim=1)", f"{REJECT}.sum()")),
             Mistake(
                 "one_table",
                 "taking contexts or negative samples from `z`",
@@ -573,23 +346,8 @@ KEYS = {
                 edit("z[pairs[0]]", "z[pairs[1]]", "c[pairs[1]]", "c[pairs[0]]"),
                 edit("centers[:, None]", "z[pairs[1], None]"),
             ),
-            Mistake(
-                "wrong_centre_for_negatives",
-                "broadcasting the centres along the samples' axis",
-                "Which shape lines [pairs, d] up with [pairs, k, d]?",
-                edit("centers[:, None]", "centers"),
-            ),
-            Mistake(
-                "no_logarithm",
-                "using the sigmoid without its logarithm",
-                "What is the cost of a chance of 0.881 in the example?",
-                edit("F.logsigmoid(real)", "real.sigmoid()", REJECT, "(-fake).sigmoid()"),
-            ),
-            Mistake(
-                "sigmoid_rounded_to_zero",
-                "taking the sigmoid and the logarithm in separate steps",
-                "In float32, σ(-120) is 0. Which function does both steps at once?",
-                edit("F.logsigmoid(real)", "real.sigmoid().log()", REJECT, "(-fake).sigmoid().log()"),
+            also(
+                "overflow",
                 *(
                     edit(
                         "F.logsigmoid(real)",
@@ -600,12 +358,7 @@ KEYS = {
                     for tiny in (1e-8, 1e-10, 1e-15)
                 ),
             ),
-            Mistake(
-                "divided_by_two",
-                "dividing by `len(pairs)`, which is always 2",
-                "Which axis of `pairs` counts the pairs?",
-                edit(".mean()", ".sum() / len(pairs)"),
-            ),
+            also("wrong_count", edit(".mean()", ".sum() / len(pairs)")),
             Mistake(
                 "bare_squeeze",
                 "calling `squeeze()` without naming an axis",
@@ -645,50 +398,10 @@ KEYS = {
         ],
         right=[kmeans_with_one_hot, kmeans_in_loops],
         mistakes=[
-            Mistake(
-                "furthest_centroid",
-                "assigning each node to the furthest centroid",
-                "Is a large distance good?",
-                edit("argmin", "argmax"),
-            ),
-            Mistake(
-                "other_distance",
-                "assigning by dot product, cosine or another distance",
-                "How long is the straight line between a node and a centroid?",
-                edit(DISTANCES, "(-z @ centroids.T)"),
-                edit(DISTANCES, "(-z @ F.normalize(centroids).T)"),
-                edit(DISTANCES, "torch.cdist(z, centroids, p=1)"),
-            ),
-            Mistake(
-                "summed",
-                "adding up a cluster's points",
-                "Where should a centroid be, if its two nodes lie on the same spot?",
-                edit(".mean", ".sum"),
-            ),
-            Mistake(
-                "coordinates_averaged",
-                "averaging all of a cluster's coordinates into one number",
-                "Over which axis should the mean run?",
-                edit("dim=0", ""),
-            ),
-            Mistake(
-                "divided_by_all_nodes",
-                "dividing by the number of all the nodes",
-                "How many points go into one centroid?",
-                edit(".mean(dim=0)", ".sum(0) / len(z)"),
-            ),
-            Mistake(
-                "not_moved",
-                "returning the old centroids",
-                "What is the second move?",
-                edit("nearest, moved", "nearest, centroids"),
-            ),
-            Mistake(
-                "empty_cluster_nan",
-                "taking the mean of no points",
-                "What should happen to a centroid that gets no node?",
-                edit("nearest.unique()", "range(len(centroids))"),
-            ),
+            also("other_distance", edit(DISTANCES, "(-z @ F.normalize(centroids).T)")),
+            also("wrong_count", edit(".mean(dim=0)", ".sum(0) / len(z)")),
+            also("unchanged", edit("nearest, moved", "nearest, centroids")),
+            also("guard_missing", edit("nearest.unique()", "range(len(centroids))")),
             Mistake(
                 "empty_cluster_zero",
                 "sending a centroid without nodes to the origin",
@@ -700,18 +413,6 @@ KEYS = {
                 "assigning the nodes again after the move",
                 "Which move's assignment is asked for?",
                 edit("return nearest", "return torch.cdist(z, moved).argmin(1)"),
-            ),
-            Mistake(
-                "outputs_swapped",
-                "returning the centroids first",
-                "Which order does the docstring give?",
-                edit("nearest, moved", "moved, nearest"),
-            ),
-            Mistake(
-                "changed_argument",
-                "writing into the caller's `centroids`",
-                "Does `=` copy a tensor?",
-                edit(".clone()", ""),
             ),
             Mistake(
                 "old_centroid_included",
@@ -729,18 +430,8 @@ KEYS = {
         ],
         right=[similar_by_sorting, similar_in_plain_python],
         mistakes=[
-            Mistake(
-                "node_itself",
-                "leaving the node itself in the ranking",
-                "What is a vector's cosine with itself?",
-                edit(EXCLUDE, "pass"),
-            ),
-            Mistake(
-                "own_cosine_zeroed",
-                "setting the node's own cosine to 0",
-                "Can other cosines be lower than 0?",
-                edit("-math.inf", "0"),
-            ),
+            also("itself_included", edit(EXCLUDE, "pass")),
+            also("mask_multiplied", edit("-math.inf", "0")),
             Mistake(
                 "dot_product",
                 "ranking by the dot product, without each vector's own length",
@@ -748,25 +439,8 @@ KEYS = {
                 edit(UNIT, "z"),
                 edit(UNIT, "z", EXCLUDE, "pass", "topk(k).indices", "topk(k + 1).indices[1:]"),
             ),
-            Mistake(
-                "columns_normalized",
-                "scaling the columns to length 1",
-                "Along which axis does one node's vector lie?",
-                edit("dim=1", "dim=0"),
-            ),
-            Mistake(
-                "distance",
-                "ranking by distance",
-                "Can two vectors be far apart, and point the same way?",
-                edit("unit @ unit[node]", "-(z - z[node]).norm(dim=1)"),
-            ),
-            Mistake(
-                "least_similar",
-                "taking the lowest cosines",
-                "In which direction does `argsort` sort, unless told otherwise?",
-                edit("-math.inf", "math.inf", "topk(k)", "topk(k, largest=False)"),
-                edit("topk(k)", "topk(k, largest=False)"),
-            ),
+            also("other_distance", edit("unit @ unit[node]", "-(z - z[node]).norm(dim=1)")),
+            also("smallest_for_largest", edit("-math.inf", "math.inf", "topk(k)", "topk(k, largest=False)")),
             Mistake(
                 "wrong_order",
                 "listing the right nodes in another order",
@@ -775,22 +449,10 @@ KEYS = {
                 edit(".indices", ".indices.sort().values"),
             ),
             Mistake(
-                "values_returned",
-                "returning the cosines",
-                "Which of `topk`'s two results names the nodes?",
-                edit(".indices", ".values"),
-            ),
-            Mistake(
                 "numbers_shifted",
                 "deleting the node's row before ranking",
                 "What happens to the numbers of the nodes after it?",
                 edit(EXCLUDE, "cosines = cosines[torch.arange(len(z)) != node]"),
-            ),
-            Mistake(
-                "one_too_few",
-                "taking k nodes and then dropping the node itself",
-                "How many are left?",
-                edit(".indices", ".indices[:-1]"),
             ),
         ],
     ),

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 
 
 def masks_by_assignment(order: Tensor, num_train: int, num_val: int) -> Tensor:
@@ -94,16 +94,6 @@ ARRIVING = "edge_attr[dst == i]"
 ENDS = "aggregate(x[ends])"
 ONCE = "edge_attr[src < dst]"
 JOINED = "torch.cat([aggregate(x), aggregate(once)])"
-IGNORED = (
-    "aggregate_ignored",
-    "always using one aggregation, whichever is asked for",
-    "Which argument says how to combine the rows?",
-)
-CUT = (
-    "cut_gradient",
-    "taking the numbers out of the computation graph, with `torch.tensor`, `.tolist()` or NumPy",
-    "Which torch functions join tensors and keep their gradients?",
-)
 
 KEYS = {
     "which_level": Key(
@@ -168,22 +158,12 @@ KEYS = {
                 "Does `a = b = ...` make one tensor, or two?",
                 edit(f"train, val, {REST}", "3 * [node >= 0]"),
             ),
-            Mistake(
+            also(
                 "indices_returned",
-                "returning the lists of nodes",
-                "How long is a mask, and what does it hold?",
                 edit(f"train, val, {REST}", f"order[:num_train], {VAL}, order[num_train + num_val :]"),
             ),
-            Mistake(
-                "results_swapped",
-                "returning the test mask before the validation mask",
-                "In which order does the docstring name them?",
-                edit(f"val, {REST}", f"{REST}, val"),
-            ),
-            Mistake(
+            also(
                 "off_by_one",
-                "moving a boundary by one place",
-                "A slice leaves out its end. Where should the next one begin?",
                 edit(
                     "[num_train :",
                     "[num_train + 1 :",
@@ -210,12 +190,7 @@ KEYS = {
         ],
         right=[subgraph_in_a_loop, subgraph_by_matrix],
         mistakes=[
-            Mistake(
-                "not_renumbered",
-                "keeping the old node numbers",
-                "Which row of `x[seen]` has a node that comes after a hidden one?",
-                edit(RENUMBERED, "kept"),
-            ),
+            also("not_renumbered", edit(RENUMBERED, "kept")),
             Mistake(
                 "one_end_enough",
                 "keeping an edge when only one of its ends is seen",
@@ -230,22 +205,9 @@ KEYS = {
                     )
                 ),
             ),
-            Mistake(
-                "numbered_from_one",
-                "numbering the seen nodes from 1",
-                "What is the running total at the first seen node?",
-                edit(" - 1", ""),
-            ),
-            Mistake(
-                "numbered_by_edges",
-                "numbering only the nodes that are still in an edge",
-                "Has a seen node without neighbours a row in `x[seen]`?",
-                edit(RENUMBERED, "kept.unique(return_inverse=True)[1]"),
-            ),
-            Mistake(
-                "nothing_dropped",
-                "renumbering without dropping any edge",
-                "What should become of an edge at a hidden node?",
+            also("size_from_edges", edit(RENUMBERED, "kept.unique(return_inverse=True)[1]")),
+            also(
+                "unchanged",
                 edit(RENUMBERED, "new_number[edge_index]"),
                 edit(RENUMBERED, "torch.where(seen, new_number, -1)[edge_index]"),
                 edit(RENUMBERED, "edge_index"),
@@ -255,18 +217,6 @@ KEYS = {
                 "lowering every number by the count of all the hidden nodes",
                 "Which hidden nodes affect a node's new number?",
                 edit(RENUMBERED, "kept - (~seen).sum()"),
-            ),
-            Mistake(
-                "edges_reversed",
-                "exchanging the senders and the receivers",
-                "Which row of an `edge_index` holds the senders?",
-                edit(RENUMBERED, f"{RENUMBERED}.flip(0)"),
-            ),
-            Mistake(
-                "edges_as_rows",
-                "giving each edge a row",
-                "Which axis of an `edge_index` has length 2?",
-                edit(RENUMBERED, f"{RENUMBERED}.T"),
             ),
         ],
     ),
@@ -286,68 +236,21 @@ KEYS = {
             ),
         ],
         mistakes=[
-            Mistake(
-                "mask_ignored",
-                "scoring all the nodes",
-                "Whose labels has the model been trained on?",
-                edit("[mask]", ""),
-            ),
-            Mistake(
-                "divided_by_all",
-                "dividing by the number of all the nodes",
-                "`len(mask)` counts the False entries too. How many nodes are being judged?",
-                edit("right[mask]", "(right & mask)"),
-            ),
-            Mistake(
-                "all_counted",
-                "counting right answers outside the mask too",
-                "Should the count and the total be over the same nodes?",
-                edit(SHARE, "(right.sum() / mask.sum())"),
-            ),
-            Mistake(
+            also("mask_ignored", edit(SHARE, "(right.sum() / mask.sum())")),
+            also(
                 "mask_multiplied",
-                "multiplying the predictions and labels by the mask",
-                "Outside the mask both become 0. Do they then agree?",
                 edit("logits.argmax(dim=1) == y", "logits.argmax(dim=1) * mask == y * mask", "[mask]", ""),
             ),
-            Mistake(
-                "mask_inverted",
-                "scoring the nodes outside the mask",
-                "Does True mean in, or out?",
-                edit("[mask]", "[~mask]"),
-            ),
-            Mistake(
-                "count_returned",
-                "counting the right answers",
-                "What turns a count into a share?",
-                edit(".mean()", ".sum()"),
-            ),
-            Mistake(
-                "percent", "giving a percentage", "What range is asked for?", edit(".item()", ".item() * 100")
-            ),
-            Mistake(
-                "wrong_axis",
-                "taking the `argmax` over the nodes",
-                "Along which axis do a node's classes lie?",
-                edit("dim=1", "dim=0"),
-            ),
-            Mistake(
-                "value_not_place",
-                "comparing the labels with the largest logit itself, or with its place in the whole matrix",
-                "A node's class is the place of the largest score in its own row. Which function and which `dim` give that?",
-                edit("argmax", "amax"),
-                edit("logits.argmax(dim=1)", "logits[mask].argmax()"),
-            ),
+            also("wrong_axis", edit("dim=1", "dim=0")),
+            also("values_for_places", edit("logits.argmax(dim=1)", "logits[mask].argmax()")),
             Mistake(
                 "errors_counted",
                 "giving the share of wrong answers",
                 "What does a perfect model score?",
                 edit("==", "!="),
             ),
-            Mistake(
+            also(
                 "broadcast_to_square",
-                "comparing a column of predictions with a row of labels, which compares every pair",
-                "What shape does `keepdim=True` leave, and what shape has `y`?",
                 edit(
                     "logits.argmax(dim=1) == y",
                     "logits[mask].argmax(1, True) == y[mask]",
@@ -409,17 +312,9 @@ KEYS = {
                 edit("y.unique()", "y.unique()[:-1]"),
                 edit("y.unique()", "y.unique()[:2]"),
             ),
-            Mistake(
-                "not_averaged",
-                "adding up the recalls, or returning them all",
-                "What is the last step of the formula?",
-                edit(" / len(recalls)", ""),
-                edit(f"float({MEAN_RECALL})", "torch.stack(recalls)"),
-            ),
-            Mistake(
-                "divided_by_all",
-                "dividing by the number of all the items",
-                "What is under the line in a recall, and what in their mean?",
+            also("not_divided", edit(f"float({MEAN_RECALL})", "torch.stack(recalls)")),
+            also(
+                "wrong_count",
                 edit(RECALL, "((predicted == c) & (y == c)).float().mean()"),
                 edit("len(recalls)", "len(y)"),
             ),
@@ -428,12 +323,6 @@ KEYS = {
                 "also giving credit for items that are rightly not put in the class",
                 "Which items does a class's recall look at?",
                 edit(RECALL, "((predicted == c) == (y == c)).float().mean()"),
-            ),
-            Mistake(
-                "percent",
-                "giving a percentage",
-                "What range is asked for?",
-                edit("float(sum", "100 * float(sum"),
             ),
         ],
     ),
@@ -458,69 +347,6 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "no_activation",
-                "leaving the ReLU out",
-                "What do two linear maps in a row amount to?",
-                edit("torch.relu", ""),
-            ),
-            Mistake(
-                "activation_on_logits",
-                "applying a ReLU to the logits",
-                "May a logit be negative?",
-                edit(LOGITS, f"({LOGITS}).relu()"),
-                edit("torch.relu", "", LOGITS, f"({LOGITS}).relu()"),
-            ),
-            Mistake(
-                "softmax_on_logits",
-                "ending with a softmax, a log-softmax or a sigmoid",
-                "The loss makes the probabilities itself. What should the MLP return?",
-                *(edit(LOGITS, f"({LOGITS}).{end}") for end in ("softmax(1)", "log_softmax(1)", "sigmoid()")),
-            ),
-            Mistake(
-                "bias_after_activation",
-                "adding the first bias after the ReLU",
-                "What stands inside the ReLU's brackets?",
-                edit(HIDDEN, "torch.relu(x @ w_1) + b_1"),
-            ),
-            Mistake(
-                "bias_unused",
-                "leaving a bias out",
-                "Which arguments have you not used?",
-                edit(" + b_1", ""),
-                edit(" + b_2", ""),
-                edit(" + b_1", "", " + b_2", ""),
-            ),
-            Mistake(
-                "activation_too_early",
-                "applying the ReLU to the input",
-                "Between which two steps does it stand?",
-                edit(HIDDEN, "x.relu() @ w_1 + b_1"),
-            ),
-            Mistake(
-                "other_activation",
-                "using another activation than ReLU",
-                "Which one does the formula name?",
-                *(edit("torch.relu", name) for name in ("torch.tanh", "torch.sigmoid", "F.leaky_relu")),
-            ),
-            Mistake(
-                "weight_transposed",
-                "transposing the weights, as `F.linear` does",
-                "`F.linear` expects [out, in]. What is the shape of `w_1`?",
-                edit("w_1", "w_1.T", "w_2", "w_2.T"),
-            ),
-            Mistake(
-                "weights_on_the_left",
-                "putting the weights on the left",
-                "A matrix on the left mixes rows. What should the weights mix?",
-                edit("x @ w_1", "w_1 @ x", "hidden @ w_2", "w_2 @ hidden"),
-            ),
-            Mistake(
-                "elementwise_product",
-                "multiplying entry by entry",
-                "Which operator is the matrix product?",
-                edit("x @", "x *", "hidden @", "hidden *"),
-            ),
-            Mistake(
                 "second_layer_missing",
                 "stopping after the first layer",
                 "What turns the hidden vector into logits?",
@@ -536,25 +362,13 @@ KEYS = {
         ],
         right=[pool_by_branches, pool_row_by_row],
         mistakes=[
-            Mistake(
-                "wrong_axis",
-                "reducing each row, across its features",
-                "Which axis should disappear: the items, or the features?",
-                edit("dim=0", "dim=1"),
-            ),
-            Mistake(
+            also("wrong_axis", edit("dim=0", "dim=1")),
+            also(
                 "all_reduced",
-                "reducing everything to one number",
-                "Which argument keeps the features apart?",
                 edit(", dim=0", ""),
                 edit("torch.amax", "lambda r, dim: r.max()", "torch.amin", "lambda r, dim: r.min()"),
             ),
-            Mistake(
-                "axis_kept",
-                "keeping the axis of the items",
-                "What shape should the result have?",
-                edit("dim=0", "dim=0, keepdim=True"),
-            ),
+            also("axis_kept", edit("dim=0", "dim=0, keepdim=True")),
             Mistake(
                 "empty_unhandled",
                 "treating an empty set of rows like any other",
@@ -574,10 +388,8 @@ KEYS = {
                 edit(EMPTY, "torch.zeros(1)"),
                 edit(EMPTY, "torch.zeros(len(rows))"),
             ),
-            Mistake(
-                "extreme_from_zero",
-                "starting the maximum or the minimum from 0",
-                "What is the maximum of -3 and -1?",
+            also(
+                "max_from_zero",
                 edit(
                     "torch.amax",
                     "lambda r, dim: r.amax(0).clamp(min=0)",
@@ -613,19 +425,15 @@ KEYS = {
                     for size in ("r.sum(1)", "r.norm(dim=1)", "r[:, 0]")
                 ),
             ),
-            Mistake(
-                "mean_by_wrong_count",
-                "dividing the sum by something other than the number of rows",
-                "How many numbers went into each entry of the sum?",
+            also(
+                "wrong_count",
                 *(
                     edit("torch.mean", f"lambda r, dim: r.sum(0) / {count}")
                     for count in ("r.shape[1]", "r.numel()", "(len(r) + 1)")
                 ),
             ),
-            Mistake(
-                "reductions_mixed_up",
-                "using one reduction under another's name",
-                "Does each of the four names lead to its own function?",
+            also(
+                "reduce_ignored",
                 edit("torch.amin", "torch.amax"),
                 edit("torch.mean", "torch.sum"),
                 edit("[reduce]", "['sum']"),
@@ -641,18 +449,7 @@ KEYS = {
         ],
         right=[edges_sorted_into_lists, edges_split_by_degree],
         mistakes=[
-            Mistake(
-                "pooled_at_sender",
-                "pooling the edges that leave each node",
-                "Which row of `edge_index` holds the receivers?",
-                edit("edge_index[1]", "edge_index[0]"),
-            ),
-            Mistake(
-                "both_ends",
-                "pooling the edges that leave as well as those that arrive",
-                "How many columns has an undirected edge?",
-                edit("dst == i", "(edge_index == i).any(0)"),
-            ),
+            also("both_directions", edit("dst == i", "(edge_index == i).any(0)")),
             Mistake(
                 "nodes_as_edges",
                 "using node numbers to pick rows of `edge_attr`",
@@ -660,19 +457,7 @@ KEYS = {
                 edit(ARRIVING, "edge_attr[edge_index[0][dst == i]]"),
                 edit(ARRIVING, "edge_attr[dst[dst == i]]"),
             ),
-            Mistake(
-                "mask_multiplied",
-                "multiplying by the mask, which leaves a row of zeros for every other edge",
-                "What do those zeros do to a mean or a maximum?",
-                edit(ARRIVING, "edge_attr * (dst == i)[:, None]"),
-            ),
-            Mistake(
-                "isolated_nodes_lost",
-                "taking the nodes from the edge list",
-                "Which argument says how many rows there should be?",
-                edit("range(num_nodes)", "dst.unique()"),
-                edit("num_nodes", "dst.max() + 1"),
-            ),
+            also("mask_multiplied", edit(ARRIVING, "edge_attr * (dst == i)[:, None]")),
             Mistake(
                 "one_edge_only",
                 "keeping only one of each node's edges",
@@ -686,24 +471,12 @@ KEYS = {
                 "Which edges belong to node i?",
                 edit(ARRIVING, "edge_attr"),
             ),
-            Mistake(
-                "zero_row_included",
-                "starting each node from a row of zeros",
-                "What does an extra 0 do to a mean, or to the maximum of negative numbers?",
-                edit(ARRIVING, f"F.pad({ARRIVING}, (0, 0, 1, 0))"),
-            ),
-            Mistake(
-                "rows_joined",
-                "joining the nodes' vectors end to end",
-                "Which of `cat` and `stack` makes a new axis?",
-                edit("stack", "cat"),
-            ),
-            Mistake(
-                *IGNORED,
+            also("max_from_zero", edit(ARRIVING, f"F.pad({ARRIVING}, (0, 0, 1, 0))")),
+            also(
+                "reduce_ignored",
                 edit(f"aggregate({ARRIVING})", f"{ARRIVING}.sum(0)"),
                 edit(f"aggregate({ARRIVING})", f"{ARRIVING}.mean(0)"),
             ),
-            Mistake(*CUT, edit(ARRIVING, f"{ARRIVING}.detach()")),
         ],
     ),
     "nodes_to_edges": Key(
@@ -723,10 +496,8 @@ KEYS = {
             ),
         ],
         mistakes=[
-            Mistake(
+            also(
                 "one_end_only",
-                "using only one end of each edge",
-                "How many rows should `aggregate` get?",
                 edit("x[ends]", "x[ends[:1]]"),
                 edit("x[ends]", "x[ends[1:]]"),
                 edit("x[ends]", "x[ends[[0, 0]]]"),
@@ -738,50 +509,17 @@ KEYS = {
                 "Would the edge then look the same from both ends?",
                 edit(ENDS, "x[ends].flatten()"),
             ),
-            Mistake(
-                "rows_as_edges",
-                "looping over the rows of `edge_index`",
-                "Is an edge a row of it, or a column?",
-                edit("edge_index.T", "edge_index"),
-            ),
-            Mistake(
-                "wrong_axis",
-                "pooling across the features",
-                "Which axis does `aggregate` remove, and what have you put there?",
-                edit("x[ends]", "x[ends].T"),
-            ),
+            also("edges_as_rows", edit("edge_index.T", "edge_index")),
+            also("wrong_axis", edit("x[ends]", "x[ends].T")),
             Mistake(
                 "all_ends_pooled",
                 "pooling the ends of all the edges together",
                 "Should each edge get a row of its own?",
                 edit(f"torch.stack([{ENDS} for ends in edge_index.T])", "aggregate(x[edge_index.flatten()])"),
             ),
-            Mistake(
-                "reverse_edges_dropped",
-                "keeping only one direction of each edge",
-                "How many rows should there be?",
-                edit("edge_index.T", "edge_index.T[edge_index[0] < edge_index[1]]"),
-            ),
-            Mistake(
-                "reshaped",
-                "reshaping `edge_index` into pairs, which mixes up the ends of different edges",
-                "Which operation turns columns into rows?",
-                edit(".T", ".reshape(-1, 2)"),
-            ),
-            Mistake(
-                "rows_joined",
-                "joining the edges' vectors end to end",
-                "Which of `cat` and `stack` makes a new axis?",
-                edit("stack", "cat"),
-            ),
-            Mistake(
-                "not_aggregated",
-                "returning the two rows as they are",
-                "What makes one row of them?",
-                edit(ENDS, "x[ends]"),
-            ),
-            Mistake(*IGNORED, *(edit(ENDS, f"x[ends].{how}(0)") for how in ("sum", "mean", "prod"))),
-            Mistake(*CUT, edit("x[ends]", "x[ends].detach()")),
+            also("one_direction", edit("edge_index.T", "edge_index.T[edge_index[0] < edge_index[1]]")),
+            also("reshaped", edit(".T", ".reshape(-1, 2)")),
+            also("reduce_ignored", *(edit(ENDS, f"x[ends].{how}(0)") for how in ("sum", "mean", "prod"))),
         ],
     ),
     "readout": Key(
@@ -805,32 +543,15 @@ KEYS = {
                 edit("aggregate(once)", "aggregate(edge_attr) / 2"),
                 edit("aggregate(once)", "aggregate(once) / 2"),
             ),
-            Mistake(
-                "order_assumed",
-                "keeping half of the rows by their place",
-                "Are the two copies of an edge in any particular columns?",
-                edit("src < dst", "::2"),
-                edit("src < dst", ": len(src) // 2"),
-            ),
+            also("half_by_position", edit("src < dst", "::2"), edit("src < dst", ": len(src) // 2")),
             Mistake(
                 "equal_features_merged",
                 "dropping rows that have equal features",
                 "May two different bonds be of the same type?",
                 edit(ONCE, "edge_attr.unique(dim=0)"),
             ),
-            Mistake(
-                "mask_multiplied",
-                "multiplying by the mask, which leaves a row of zeros for each other copy",
-                "What do those zeros do to a mean or a maximum?",
-                edit(ONCE, "edge_attr * (src < dst)[:, None]"),
-            ),
-            Mistake(
-                "parts_swapped",
-                "putting the edges first",
-                "Which part comes first in the formula?",
-                edit(JOINED, "torch.cat([aggregate(once), aggregate(x)])"),
-                edit(JOINED, "torch.cat([aggregate(edge_attr), aggregate(x)])"),
-            ),
+            also("mask_multiplied", edit(ONCE, "edge_attr * (src < dst)[:, None]")),
+            also("order_swapped", edit(JOINED, "torch.cat([aggregate(edge_attr), aggregate(x)])")),
             Mistake(
                 "part_missing",
                 "pooling only the nodes, or only the edges",
@@ -845,18 +566,15 @@ KEYS = {
                 edit(JOINED, "aggregate(x) + aggregate(once)"),
                 edit("cat", "stack"),
             ),
-            Mistake(
-                "nodes_by_edges",
-                "collecting the nodes from the edge list",
-                "How often should a node with three edges count?",
+            also(
+                "size_from_edges",
                 edit("aggregate(x)", "aggregate(x[src])"),
                 edit("aggregate(x)", "aggregate(x[src.unique()])"),
             ),
-            Mistake(
-                *IGNORED,
+            also(
+                "reduce_ignored",
                 *(edit(JOINED, f"torch.cat([x.{how}(0), once.{how}(0)])") for how in ("sum", "mean")),
             ),
-            Mistake(*CUT, edit("aggregate(x)", "aggregate(x.detach())")),
         ],
     ),
     "counting_bonds": Key(

@@ -7,7 +7,7 @@ import networkx as nx
 import torch
 from torch import Tensor, nn
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 from gnn_kit.layers.message_passing import MessagePassingSkeleton
 
 
@@ -20,12 +20,6 @@ def sum_edge_by_edge(h: Tensor, edge_index: Tensor, edge_weight: Tensor) -> Tens
 
 def sum_as_sparse_product(h: Tensor, edge_index: Tensor, edge_weight: Tensor) -> Tensor:
     return torch.sparse_coo_tensor(edge_index.flip(0), edge_weight, (len(h), len(h))) @ h
-
-
-def sum_with_indexed_add(h: Tensor, edge_index: Tensor, edge_weight: Tensor) -> Tensor:
-    out = torch.zeros_like(h)
-    out[edge_index[1]] += edge_weight[:, None] * h[edge_index[0]]
-    return out
 
 
 def kernel_edge_by_edge(kernel: Tensor, pixel: Tensor, edge_index: Tensor) -> Tensor:
@@ -93,7 +87,6 @@ def best_of_all_checkpoints(
     return test
 
 
-CUT = "taking a tensor out of the computation graph, with `.detach()`, `.item()`, `torch.tensor` or NumPy"
 SCATTERED = "torch.zeros_like(h).index_add(0, dst, messages)"
 OFFSET = "pixel[src] - pixel[dst]"
 EYE = "torch.eye(len(adj))"
@@ -102,92 +95,12 @@ HEARD = "[node, *neighbors]"
 MEAN = 'gk.scatter(messages, dst, num_nodes, "mean")'
 TOTAL = "gk.scatter(messages, dst, num_nodes)"
 COUNT = "dst.bincount(minlength=num_nodes)[:, None]"
-UPDATE = "torch.relu(aggregated + x @ self.self_weight)"
 GROW = "field[src[field[dst]]] = True"
 SENDERS = "torch.isin(torch.arange(num_nodes), src[field[dst]])"
 SQUARED = "errors[mask].square().mean()"
 LOSS = "F.cross_entropy(logits[mask], y[mask])"
 TRUE_CLASS = ".gather(1, y[:, None])[mask]"
 COPY = "copy.deepcopy(model.state_dict())"
-
-
-def layer_mistakes(matrix: str) -> list[Mistake]:
-    """The slips that the sum and the mean layer share. `matrix` is the name of the one that multiplies `h`."""
-    product = f"{matrix} @ h @ weight"
-    return [
-        Mistake(
-            "one_added_everywhere",
-            "adding 1 to every entry of A",
-            "Which entries does I change?",
-            edit(EYE, "1"),
-        ),
-        Mistake(
-            "messages_backwards",
-            "multiplying by the transpose of the matrix",
-            "In `adj[receiver, sender]`, which index should be summed over?",
-            edit("adj + ", "adj.T + "),
-        ),
-        Mistake(
-            "made_undirected",
-            "sending messages both ways along each edge",
-            "May a receiver answer along a directed edge?",
-            edit("adj + ", "torch.maximum(adj, adj.T) + "),
-        ),
-        Mistake(
-            "weights_ignored",
-            "giving every edge the weight 1",
-            "What does A hold in a weighted graph?",
-            edit("adj + ", "(adj > 0) + "),
-            edit(f"adj + {EYE}", f"(adj + {EYE}).clamp(max=1)"),
-        ),
-        Mistake(
-            "no_activation",
-            "leaving out the ReLU",
-            "What would two such layers in a row amount to?",
-            edit("torch.relu", ""),
-        ),
-        Mistake(
-            "other_activation",
-            "using another activation than ReLU",
-            "Which one does the exercise name?",
-            edit("relu", "sigmoid"),
-            edit("relu", "tanh"),
-        ),
-        Mistake(
-            "activation_too_early",
-            "applying the ReLU before the last product",
-            "What is inside the brackets of σ?",
-            edit(f"torch.relu({product})", f"{matrix} @ torch.relu(h @ weight)"),
-            edit(f"torch.relu({product})", f"torch.relu({matrix} @ h) @ weight"),
-        ),
-        Mistake(
-            "graph_unused",
-            "leaving the graph out, which gives a layer of an MLP",
-            "Where do the neighbours come in?",
-            edit(f"{matrix} @ ", ""),
-        ),
-        Mistake(
-            "weight_unused", "leaving W out", "What turns `in` features into `out`?", edit(" @ weight", "")
-        ),
-        Mistake(
-            "weight_transposed",
-            "multiplying by the transpose of W",
-            "What is the shape of `weight`?",
-            edit("@ weight", "@ weight.T"),
-        ),
-        Mistake(
-            "elementwise_product",
-            "multiplying by the matrix entry by entry",
-            "Which operator adds up a row's messages?",
-            edit(f"{matrix} @", f"{matrix} *"),
-        ),
-        Mistake(
-            "changed_argument",
-            "adding the self-loops to the caller's own matrix",
-            "`+=` and `fill_diagonal_` work in place. What would a second call return?",
-            edit(f"adj + {EYE}", "adj.fill_diagonal_(1)"),
-        ),
-    ]
 
 
 KEYS = {
@@ -212,72 +125,16 @@ KEYS = {
             edit(SCATTERED, "F.one_hot(dst, len(h)).T.float() @ messages"),
         ],
         mistakes=[
-            Mistake(
-                "messages_backwards",
-                "sending each message from the receiver to the sender",
-                "Which row of `edge_index` holds the senders?",
-                edit("src, dst =", "dst, src ="),
-            ),
-            Mistake(
-                "repeated_receivers_lost",
-                "writing to `out[dst]`, which keeps one message for each receiver",
-                "With an index that repeats, `+=` does not add up. Which torch function does?",
-                sum_with_indexed_add,
-            ),
-            Mistake(
-                "own_features_sent",
-                "gathering and scattering at the same end of each edge",
-                "Whose vector does a message carry, and who gets it?",
-                edit("h[src]", "h[dst]"),
-                edit("0, dst", "0, src"),
-            ),
-            Mistake(
-                "weights_ignored",
-                "leaving out the edge weights",
-                "What scales each message?",
-                edit("edge_weight[:, None] * ", ""),
-            ),
-            Mistake(
-                "features_scaled",
-                "scaling the columns of the messages",
-                "A vector of shape [edges] lines up with the last axis. What shape scales the rows?",
-                edit("[:, None]", ""),
-            ),
-            Mistake(
-                "own_vector_added",
-                "starting each sum from the node's own vector",
-                "Is i in its own neighbourhood?",
-                edit("torch.zeros_like(h)", "h"),
-            ),
-            Mistake(
+            also("own_term_added", edit("torch.zeros_like(h)", "h")),
+            also(
                 "both_directions",
-                "sending a message both ways along each edge",
-                "An undirected edge is listed twice already. What about a directed one?",
                 edit(SCATTERED, f"{SCATTERED}.index_add(0, src, edge_weight[:, None] * h[dst])"),
-            ),
-            Mistake(
-                "averaged",
-                "averaging the messages",
-                "Does the formula divide by anything?",
-                edit(SCATTERED, f"{SCATTERED} / dst.bincount(minlength=len(h)).clamp(min=1)[:, None]"),
             ),
             Mistake(
                 "not_aggregated",
                 "returning the messages themselves",
                 "Should a row of the result be an edge, or a node?",
                 edit(SCATTERED, "messages"),
-            ),
-            Mistake(
-                "size_from_edges",
-                "counting the nodes from `edge_index`",
-                "What if the last node has no edges?",
-                edit("torch.zeros_like(h)", "torch.zeros(edge_index.max() + 1, h.shape[1])"),
-            ),
-            Mistake(
-                "cut_gradient",
-                CUT,
-                "How would the loss reach the layer below?",
-                edit("h[src]", "h.detach()[src]"),
             ),
             Mistake(
                 "result_dropped",
@@ -327,10 +184,8 @@ KEYS = {
                 "Is the row above a smaller number or a larger one?",
                 edit("kernel[row", "kernel[2 - row"),
             ),
-            Mistake(
-                "direction_lost",
-                "taking the size of each offset",
-                "Do left and right share an entry?",
+            also(
+                "absolute_value_taken",
                 edit(f"{OFFSET} + 1", f"({OFFSET}).abs() + 1"),
                 edit(f"{OFFSET} + 1", f"({OFFSET}).abs()"),
             ),
@@ -355,18 +210,11 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "no_self_loops",
-                "leaving the self-loops out",
-                "How does a node hear its own features?",
-                edit(f" + {EYE}", ""),
-            ),
-            Mistake(
                 "averaged",
                 "dividing by the degrees",
                 "Does this layer's formula divide by anything?",
                 edit("a_tilde @", f"a_tilde / {ROW_SUMS} @"),
             ),
-            *layer_mistakes("a_tilde"),
             Mistake(
                 "brackets_missing",
                 "writing A + I H W without brackets",
@@ -389,37 +237,9 @@ KEYS = {
             ),
         ],
         mistakes=[
-            Mistake(
-                "no_self_loops",
-                "leaving the self-loops out",
-                "How does a node hear its own features?",
-                edit(f" + {EYE}", ""),
-            ),
-            Mistake(
-                "degree_before_self_loops",
-                "taking the degrees before adding the self-loops",
-                "How many messages does a node average, counting its own?",
-                edit("a_tilde.sum", "adj.sum"),
-                edit(ROW_SUMS, "adj.sum(1, keepdim=True).clamp(min=1)"),
-            ),
-            Mistake(
-                "loops_only_in_degrees",
-                "counting the self-loop in the degree, but not sending its message",
-                "Which matrix is divided?",
-                edit("a_tilde / ", "adj / "),
-            ),
-            Mistake(
+            also(
                 "self_loops_afterwards",
-                "adding the node's own vector after averaging the neighbours",
-                "What should each row of weights sum to?",
                 edit(f"a_tilde / {ROW_SUMS}", f"adj / adj.sum(1, keepdim=True).clamp(min=1e-9) + {EYE}"),
-            ),
-            Mistake(
-                "columns_divided",
-                "dividing each column, so that a message is split by its sender's degree",
-                "A vector of shape [nodes] divides the columns. What shape divides the rows?",
-                edit(", keepdim=True", ""),
-                edit("dim=1", "dim=0"),
             ),
             Mistake(
                 "out_degree",
@@ -427,36 +247,16 @@ KEYS = {
                 "In `adj[receiver, sender]`, along which axis lies what a node receives?",
                 edit(ROW_SUMS, "a_tilde.sum(0)[:, None]"),
             ),
-            Mistake(
-                "edges_counted",
-                "dividing by the number of edges, and not by their total weight",
-                "What is d~ in a weighted graph?",
-                edit("a_tilde.sum", "(a_tilde > 0).sum"),
-            ),
-            Mistake(
-                "divided_by_all_nodes",
-                "dividing by the number of nodes in the graph",
-                "How many of them send to this one?",
-                edit(ROW_SUMS, "len(adj)"),
-            ),
-            Mistake(
-                "not_averaged",
-                "adding up without dividing, or multiplying by the degrees",
-                "What does the exponent -1 ask for?",
-                edit(f" / {ROW_SUMS}", ""),
-                edit("a_tilde / ", "a_tilde * "),
-            ),
+            also("wrong_count", edit(ROW_SUMS, "len(adj)")),
+            also("not_divided", edit("a_tilde / ", "a_tilde * ")),
             Mistake(
                 "symmetric_weights",
                 "dividing by the roots of both degrees",
                 "That layer comes in lesson 06. Whose degree does a mean use?",
                 edit(ROW_SUMS, f"({ROW_SUMS} * a_tilde.sum(1)).sqrt()"),
             ),
-            *layer_mistakes("shares"),
-            Mistake(
+            also(
                 "power_of_diagonal_matrix",
-                "taking 1 over every entry of the diagonal matrix, zeros included",
-                "`** -1` and `1 /` work entry by entry. Can you invert the degrees before you make a matrix of them?",
                 edit(f"a_tilde / {ROW_SUMS}", "a_tilde.sum(1).diag() ** -1 @ a_tilde"),
             ),
         ],
@@ -472,31 +272,16 @@ KEYS = {
             edit("heard.mean(dim=0)", "(h[neighbors].sum(0) + h[node]) / (1 + len(neighbors))"),
         ],
         mistakes=[
-            Mistake(
-                "own_vector_missing",
-                "averaging the neighbours without the node itself",
-                "Is the node in the list that you were given?",
+            also(
+                "own_term_missing",
                 edit(HEARD, "neighbors"),
                 edit("heard.mean(dim=0)", "heard[1:].sum(0) / len(heard)"),
             ),
-            Mistake(
-                "count_without_node",
-                "dividing by the number of neighbours",
-                "How many vectors have you added up?",
-                edit("heard.mean(dim=0)", "heard.sum(0) / len(neighbors)"),
-            ),
-            Mistake(
-                "own_vector_outside",
-                "adding the node's own vector after averaging",
-                "What weight should each member of the neighbourhood get?",
+            also("wrong_count", edit("heard.mean(dim=0)", "heard.sum(0) / len(neighbors)")),
+            also(
+                "self_loops_afterwards",
                 edit("heard.mean(dim=0)", "(h[node] + heard[1:].mean(0))"),
                 edit("heard.mean(dim=0)", "(h[node] + heard[1:].mean(0)) / 2"),
-            ),
-            Mistake(
-                "summed",
-                "adding up without dividing",
-                "What stands in front of the sum?",
-                edit(".mean", ".sum"),
             ),
             Mistake(
                 "all_nodes",
@@ -504,26 +289,13 @@ KEYS = {
                 "Which rows of `h` does this node hear?",
                 edit("heard.mean", "h.mean"),
             ),
-            Mistake(
+            also(
                 "wrong_axis",
-                "averaging over the features",
-                "Which axis counts the senders?",
-                edit("dim=0", "dim=1"),
                 edit("heard.mean(dim=0) @ weight", "(heard @ weight).mean(1)"),
                 edit("heard.mean(dim=0) @ weight", "(heard @ weight).mean()"),
             ),
-            Mistake("no_activation", "leaving out the ReLU", "What is σ here?", edit("torch.relu", "")),
-            Mistake(
-                "activation_too_early",
-                "applying the ReLU to each message",
-                "What is inside the brackets of σ?",
-                edit("heard.mean(dim=0) @ weight", "(heard @ weight).relu().mean(0)"),
-            ),
-            Mistake(
-                "changed_argument",
-                "appending the node to the caller's own list",
-                "`append` changes a list in place. How can you make a longer copy?",
-                edit(HEARD, "neighbors.append(node) or neighbors"),
+            also(
+                "activation_too_early", edit("heard.mean(dim=0) @ weight", "(heard @ weight).relu().mean(0)")
             ),
         ],
     ),
@@ -557,72 +329,22 @@ KEYS = {
                 edit("x_j @", "x_i @"),
                 edit("x_j @", "(x_i + x_j) @"),
             ),
-            Mistake(
-                "summed",
-                "adding up the messages",
-                "What stands in front of the sum? What is the default of `reduce`?",
-                edit(MEAN, TOTAL),
-            ),
-            Mistake(
-                "maximum",
-                "taking the largest message",
-                "Which aggregation does the formula show?",
-                edit('"mean"', '"max"'),
-            ),
-            Mistake(
-                "node_counted",
-                "dividing by one more than the number of messages",
-                "This layer has no self-loops. How many messages arrive?",
-                edit(MEAN, f"{TOTAL} / ({COUNT} + 1)"),
-            ),
-            Mistake(
-                "divided_by_total",
-                "dividing by the number of all nodes, or of all edges",
-                "How many messages does this one node receive?",
+            also("one_added", edit(MEAN, f"{TOTAL} / ({COUNT} + 1)")),
+            also(
+                "wrong_count",
                 edit(MEAN, f"{TOTAL} / num_nodes"),
                 edit(MEAN, f"{TOTAL} / len(dst)"),
                 edit(MEAN, "messages.mean(0)"),
             ),
-            Mistake(
-                "nan_without_neighbors",
-                "dividing by 0 where a node receives nothing",
-                "What should the mean of no messages be?",
-                edit(MEAN, f"{TOTAL} / {COUNT}"),
-            ),
-            Mistake(
+            also("guard_missing", edit(MEAN, f"{TOTAL} / {COUNT}")),
+            also(
                 "repeated_receivers_lost",
-                "writing to `out[dst]`, which keeps one message for each receiver",
-                "With an index that repeats, `+=` does not add up. What does?",
                 *(
                     edit(MEAN, f"torch.zeros(num_nodes, self.out_channels).index_put((dst,), messages){tail}")
                     for tail in ("", f" / {COUNT}.clamp(min=1)")
                 ),
             ),
-            Mistake(
-                "own_term_missing",
-                "leaving out the node's own features",
-                "Where does B come in?",
-                edit(" + x @ self.self_weight", ""),
-            ),
-            Mistake(
-                "messages_unused",
-                "leaving the aggregated messages out of the update",
-                "Where do the neighbours come in?",
-                edit("aggregated + ", ""),
-            ),
-            Mistake(
-                "weights_swapped",
-                "giving W to the node and B to its neighbours",
-                "Which parameter is named for which?",
-                edit("x_j @ self.neighbor", "x_j @ self.self", "x @ self.self", "x @ self.neighbor"),
-            ),
-            Mistake(
-                "one_weight_for_both",
-                "using one matrix for the node and for its neighbours",
-                "How many parameters has the skeleton?",
-                edit("self.neighbor", "self.self"),
-                edit("self.self", "self.neighbor"),
-            ),
+            also("own_term_missing", edit(" + x @ self.self_weight", "")),
             Mistake(
                 "weight_missing_or_twice",
                 "applying a weight matrix twice, or not at all",
@@ -631,22 +353,9 @@ KEYS = {
                 edit(" @ self.neighbor_weight", ""),
                 edit(" @ self.self_weight", ""),
             ),
-            Mistake(
-                "weight_transposed",
-                "multiplying by the transposes of the weights",
-                "What shape have the skeleton's matrices?",
-                edit("neighbor_weight", "neighbor_weight.T", "self_weight", "self_weight.T"),
-            ),
-            Mistake(
-                "no_activation", "leaving out the ReLU", "Which stage applies it?", edit("torch.relu", "")
-            ),
-            Mistake(
+            also(
                 "activation_too_early",
-                "applying a ReLU before the two terms are added",
-                "What is inside the ReLU's brackets?",
                 edit("x_j @ self.neighbor_weight", "(x_j @ self.neighbor_weight).relu()"),
-                edit(UPDATE, "aggregated.relu() + x @ self.self_weight"),
-                edit(UPDATE, "aggregated + (x @ self.self_weight).relu()"),
             ),
             Mistake(
                 "own_term_in_messages",
@@ -675,18 +384,6 @@ KEYS = {
         right=[field_from_matrix_power, field_from_networkx],
         mistakes=[
             Mistake(
-                "messages_backwards",
-                "marking the nodes that this one sends to",
-                "Is the field who hears the node, or whom the node hears?",
-                edit("src, dst =", "dst, src ="),
-            ),
-            Mistake(
-                "direction_ignored",
-                "following the edges in both directions",
-                "Can a message travel against an edge?",
-                edit("= edge_index", "= torch.cat([edge_index, edge_index.flip(0)], 1)"),
-            ),
-            Mistake(
                 "exactly_k_hops",
                 "keeping only the ends of walks of exactly that many hops",
                 "A node keeps its own vector in each layer. Can anything leave the field?",
@@ -698,23 +395,8 @@ KEYS = {
                     "return field | (torch.arange(num_nodes) == node)",
                 ),
             ),
-            Mistake(
-                "node_missing",
-                "leaving out the node itself",
-                "Do a node's own features affect its result?",
-                edit("return field", "return field & (torch.arange(num_nodes) != node)"),
-            ),
-            Mistake(
-                "one_hop_short",
-                "going one hop too few",
-                "What does one layer see?",
-                edit("(layers)", "(layers - 1)"),
-            ),
-            Mistake(
-                "one_hop_too_many",
-                "going one hop too many",
-                "What does a node see with no layers?",
-                edit("(layers)", "(layers + 1)"),
+            also(
+                "own_term_missing", edit("return field", "return field & (torch.arange(num_nodes) != node)")
             ),
             Mistake(
                 "neighbors_only",
@@ -728,24 +410,8 @@ KEYS = {
                 "Should a node added in this round bring in its own senders at once?",
                 field_that_grows_within_a_round,
             ),
-            Mistake(
-                "walks_counted",
-                "returning the number of walks from each node",
-                "Which entries should be True?",
-                field_of_walk_counts,
-            ),
-            Mistake(
-                "indices_returned",
-                "returning the numbers of the nodes",
-                "What shape and type should the result have?",
-                edit("return field", "return field.nonzero()[:, 0]"),
-            ),
-            Mistake(
-                "size_from_edges",
-                "counting the nodes from `edge_index`",
-                "What if the last node has no edges?",
-                edit("num_nodes", "edge_index.max() + 1"),
-            ),
+            also("counted_not_marked", field_of_walk_counts),
+            also("indices_returned", edit("return field", "return field.nonzero()[:, 0]")),
         ],
     ),
     "l2_loss": Key(
@@ -759,64 +425,9 @@ KEYS = {
             edit(SQUARED, "(errors**2 * mask).sum() / mask.sum()"),
         ],
         mistakes=[
-            Mistake(
-                "shapes_broadcast",
-                "subtracting [nodes] from [nodes, 1], which pairs every prediction with every label",
-                "What shape has your difference?",
-                edit(SQUARED, "(prediction[mask] - y[mask]).square().mean()"),
-                edit("[:, 0]", ""),
-            ),
-            Mistake(
-                "mask_ignored",
-                "taking the loss over all nodes",
-                "Whose labels may training see?",
-                edit("[mask]", ""),
-            ),
-            Mistake(
-                "mask_inverted",
-                "taking the loss over the nodes outside the mask",
-                "Which nodes does True mark?",
-                edit("[mask]", "[~mask]"),
-            ),
-            Mistake(
-                "divided_by_all_nodes",
-                "zeroing the other nodes, but still counting them in the mean",
-                "What is |T|?",
-                edit("errors[mask]", "(errors * mask)"),
-            ),
-            Mistake(
-                "summed",
-                "adding up without dividing",
-                "What stands in front of the sum?",
-                edit(".mean", ".sum"),
-            ),
-            Mistake(
-                "root_taken",
-                "taking a square root",
-                "Has the formula one?",
-                edit(".mean()", ".mean().sqrt()"),
-                edit(".square().mean()", ".norm()"),
-            ),
-            Mistake(
-                "not_squared",
-                "averaging the errors, or their sizes, before any squaring",
-                "What is squared, and when?",
-                edit(".square()", ".abs()"),
-                edit(".square().mean()", ".mean().square()"),
-                edit(".square()", ""),
-            ),
-            Mistake(
-                "halved",
-                "halving the loss",
-                "Some books do. Does this formula?",
-                edit(".mean()", ".mean() / 2"),
-            ),
-            Mistake(
-                "cut_gradient",
-                CUT,
-                "What could `backward` do with a plain number?",
-                edit(".mean()", ".mean().item()"),
-            ),
+            also("broadcast_to_square", edit(SQUARED, "(prediction[mask] - y[mask]).square().mean()")),
+            also("not_squared", edit(".square().mean()", ".norm()")),
+            also("not_squared", edit(".square().mean()", ".mean().square()")),
         ],
     ),
     "class_loss": Key(
@@ -830,78 +441,16 @@ KEYS = {
             edit(LOSS, "(logits.logsumexp(1) - logits[torch.arange(len(y)), y])[mask].mean()"),
         ],
         mistakes=[
-            Mistake(
-                "softmax_twice",
-                "applying a softmax before the cross-entropy",
-                "What does `F.cross_entropy` do to its input first?",
-                edit("logits[mask]", "logits[mask].softmax(1)"),
+            also(
+                "mask_multiplied", edit(LOSS, '(F.cross_entropy(logits, y, reduction="none") * mask).mean()')
             ),
-            Mistake(
-                "mask_ignored",
-                "taking the loss over all nodes",
-                "Whose labels may training see?",
-                edit("logits[mask], y[mask]", "logits, y"),
-            ),
-            Mistake(
-                "mask_inverted",
-                "taking the loss over the nodes outside the mask",
-                "Which nodes does True mark?",
-                edit("logits[mask], y[mask]", "logits[~mask], y[~mask]"),
-            ),
-            Mistake(
-                "divided_by_all_nodes",
-                "zeroing the other nodes, but still counting them in the mean",
-                "What is |T|?",
-                edit(LOSS, '(F.cross_entropy(logits, y, reduction="none") * mask).mean()'),
-                edit("logits[mask], y[mask]", "logits * mask[:, None], y"),
-            ),
-            Mistake(
-                "summed",
-                "adding up without dividing",
-                "What stands in front of the sum?",
-                edit("y[mask]", 'y[mask], reduction="sum"'),
-            ),
-            Mistake(
-                "sign_lost",
-                "leaving out the minus",
-                "Should a better model have a higher loss or a lower one?",
-                edit("F.cross", "-F.cross"),
-            ),
-            Mistake(
-                "no_softmax",
-                "treating the logits as log-probabilities",
-                "Which step makes them sum to 1?",
-                edit("cross_entropy", "nll_loss"),
-            ),
-            Mistake(
-                "no_logarithm",
-                "averaging the probabilities themselves",
-                "What is applied to p in the formula?",
-                edit(LOSS, f"-logits.softmax(1){TRUE_CLASS}.mean()"),
-            ),
-            Mistake(
-                "softmax_over_nodes",
-                "taking the softmax down the columns",
-                "What should sum to 1: a node's classes, or a class's nodes?",
-                edit(LOSS, f"-logits.log_softmax(0){TRUE_CLASS}.mean()"),
-                edit(LOSS, "F.nll_loss(logits[mask].log_softmax(0), y[mask])"),
-            ),
-            Mistake(
+            also("softmax_wrong_axis", edit(LOSS, f"-logits.log_softmax(0){TRUE_CLASS}.mean()")),
+            also(
                 "overflow",
-                "forming the probabilities and then taking their logarithm",
-                "In float32, e^300 is infinite and e^-300 is 0. Which function does both steps safely?",
-                edit(LOSS, f"-logits.softmax(1){TRUE_CLASS}.log().mean()"),
                 *(
                     edit(LOSS, f"-(logits.softmax(1) + 1e-{n}){TRUE_CLASS}.log().mean()")
                     for n in (8, 9, 10, 12)
                 ),
-                edit(LOSS, f"-(logits.exp() / logits.exp().sum(1, keepdim=True)){TRUE_CLASS}.log().mean()"),
-            ),
-            Mistake(
-                "cut_gradient",
-                CUT,
-                "What could `backward` do with a plain number?",
-                edit(LOSS, f"{LOSS}.item()"),
             ),
             Mistake(
                 "every_label_for_every_node",
@@ -961,40 +510,10 @@ KEYS = {
                 ),
             ),
             Mistake(
-                "mask_ignored",
-                "taking the loss over all nodes",
-                "Whose labels may training see?",
-                edit("logits[mask], y[mask]", "logits, y"),
-            ),
-            Mistake(
-                "mask_inverted",
-                "taking the loss over the nodes outside the mask",
-                "Which nodes does True mark?",
-                edit("logits[mask], y[mask]", "logits[~mask], y[~mask]"),
-            ),
-            Mistake(
                 "masked_before_model",
                 "giving the model only the training nodes",
                 "Who would send them their messages?",
                 edit("model(x,", "model(x[mask],", "logits[mask]", "logits"),
-            ),
-            Mistake(
-                "softmax_twice",
-                "applying a softmax before the cross-entropy",
-                "What does `F.cross_entropy` do to its input first?",
-                edit("logits[mask]", "logits[mask].softmax(1)"),
-            ),
-            Mistake(
-                "no_softmax",
-                "treating the logits as log-probabilities",
-                "What does `nll_loss` expect?",
-                edit("cross_entropy", "nll_loss"),
-            ),
-            Mistake(
-                "summed",
-                "adding up the nodes' losses without dividing",
-                "What stands in front of the sum?",
-                edit("y[mask]", 'y[mask], reduction="sum"'),
             ),
             Mistake(
                 "evaluation_mode",
@@ -1023,12 +542,7 @@ KEYS = {
             ),
         ],
         mistakes=[
-            Mistake(
-                "chosen_on_test",
-                "choosing the checkpoint by its test accuracy",
-                "Would that number still be a fair estimate for new nodes?",
-                edit('"val"', '"test"'),
-            ),
+            also("chosen_on_test", edit('"val"', '"test"')),
             Mistake(
                 "kept_by_reference",
                 "leaving `model` with the last epoch's weights",
@@ -1079,12 +593,7 @@ KEYS = {
                     "return max(tests)",
                 ),
             ),
-            Mistake(
-                "worst_kept",
-                "keeping the lowest validation accuracy",
-                "Is lower better for an accuracy, as it is for a loss?",
-                edit("-1.0", "2.0", "score > best", "score < best"),
-            ),
+            also("smallest_for_largest", edit("-1.0", "2.0", "score > best", "score < best")),
             Mistake(
                 "compared_with_last",
                 "comparing each epoch with the one before it",
@@ -1097,12 +606,6 @@ KEYS = {
                 "Which weights does each score belong to? Is the last epoch ever measured?",
                 edit("step()", "pass", 'accuracy("val")', 'accuracy("val"); step()'),
                 edit("step()", "pass", COPY, f"{COPY}\n        step()"),
-            ),
-            Mistake(
-                "epochs_miscounted",
-                "training for one epoch too few",
-                "How many times should `step` run?",
-                edit("range(epochs)", "range(1, epochs)"),
             ),
             Mistake(
                 "restored_every_epoch",

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 from gnn_kit import ChebSkeleton
 
 
@@ -132,7 +132,6 @@ STEP = "2 * (l_tilde @ terms[-1]) - terms[-2]"
 STACK = "torch.stack(terms[: order + 1])"
 IDENTITY = "torch.eye(len(x))"
 AS_MATRICES = (START, f"[{IDENTITY}, l_tilde]")
-BIASED = "out if self.bias is None else out + self.bias"
 
 
 def with_l_tilde_as(matrix: str, first_line: str) -> tuple[str, str]:
@@ -165,18 +164,6 @@ KEYS = {
         right=[edit(PLAIN, f"{EYE} * adj.sum(0) - adj"), edit(PLAIN, "(-adj).diagonal_scatter(adj.sum(1))")],
         mistakes=[
             Mistake(
-                "sign_flipped",
-                "computing A - D",
-                "Should a node above its neighbours get a positive result?",
-                edit(PLAIN, f"-({PLAIN})"),
-            ),
-            Mistake(
-                "adjacency_added",
-                "adding A to D",
-                "What should a constant signal give?",
-                edit("- adj", "+ adj"),
-            ),
-            Mistake(
                 "degrees_broadcast",
                 "subtracting A from the vector of degrees, which torch repeats to fill a matrix",
                 "Where in D do the degrees stand?",
@@ -184,16 +171,9 @@ KEYS = {
                 edit(PLAIN, "adj.sum(1, keepdim=True) - adj"),
             ),
             Mistake(
-                "weights_ignored",
-                "counting the edges instead of adding up their weights",
-                "What is a degree in a weighted graph?",
-                edit("adj.sum", "(adj > 0).sum"),
-                edit(PLAIN, "(adj > 0).sum(1).diag() - 1.0 * (adj > 0)"),
-            ),
-            Mistake(
                 "identity_for_degrees",
                 "using I in place of D",
-                "How many times does x_i appear in node i's sum?",
+                "How many times does $x_i$ appear in node i's sum?",
                 edit(PLAIN, f"{EYE} - adj"),
             ),
             Mistake(
@@ -202,18 +182,7 @@ KEYS = {
                 "Where do the neighbours' values come in?",
                 edit(" - adj", ""),
             ),
-            Mistake(
-                "self_loops_counted",
-                "adding 1 to each degree",
-                "What should each row of Δ sum to?",
-                edit("dim=1)", "dim=1) + 1"),
-            ),
-            Mistake(
-                "changed_argument",
-                "writing the result into the caller's matrix",
-                "What would a second call on the same graph return?",
-                edit(PLAIN, "adj.sub_(adj.sum(1).diag()).neg_()"),
-            ),
+            also("self_loops_added", edit("dim=1)", "dim=1) + 1")),
             Mistake(
                 "diagonal_read",
                 "giving `torch.diag` a column, from which it reads one entry",
@@ -230,24 +199,7 @@ KEYS = {
         ],
         right=[roughness_edge_by_edge, roughness_as_quadratic_form],
         mistakes=[
-            Mistake(
-                "edges_counted_twice",
-                "counting each edge from both of its ends",
-                "How many entries of `adj` does one edge fill?",
-                edit(" / 2", ""),
-            ),
-            Mistake(
-                "halved_twice",
-                "halving a sum that counts each edge once",
-                "Does your formula count an edge twice in the first place?",
-                edit("/ 2", "/ 4"),
-            ),
-            Mistake(
-                "weights_ignored",
-                "giving every edge the weight 1",
-                "What stands in front of each square?",
-                edit("adj[", "(adj > 0)["),
-            ),
+            also("counted_twice", edit(" / 2", "")),
             Mistake(
                 "weights_squared",
                 "squaring the weight along with the difference",
@@ -255,30 +207,12 @@ KEYS = {
                 edit("adj[", "(adj**2)["),
             ),
             Mistake(
-                "absolute_differences",
-                "adding up the sizes of the differences, without squaring them",
-                "What power does the formula take?",
-                edit("**2", ".abs()"),
-            ),
-            Mistake(
                 "all_pairs",
                 "comparing every pair of nodes, linked or not",
                 "Where does the graph come in?",
                 edit("adj[:, :, None] * ", ""),
             ),
-            Mistake(
-                "features_summed",
-                "adding up the roughness of all the columns",
-                "How many numbers should there be?",
-                edit("dim=(0, 1)", ""),
-            ),
-            Mistake(
-                "one_per_node",
-                "summing over the features instead of the nodes",
-                "Which axis should be left?",
-                edit("(0, 1)", "(1, 2)"),
-                edit(ROUGH, f"(x * (({PLAIN}) @ x)).sum(1)"),
-            ),
+            also("wrong_axis", edit("(0, 1)", "(1, 2)"), edit(ROUGH, f"(x * (({PLAIN}) @ x)).sum(1)")),
             Mistake(
                 "whole_matrix",
                 "returning all of xᵀΔx, which pairs every column with every other",
@@ -329,37 +263,7 @@ KEYS = {
                 "What is on the diagonal of a Laplacian?",
                 edit(L, S),
             ),
-            Mistake(
-                "sign_flipped",
-                "computing S - I",
-                "Should the diagonal be positive or negative?",
-                edit(L, f"{S} - {EYE}"),
-            ),
-            Mistake(
-                "s_added",
-                "adding S to I",
-                "Does a Laplacian add the neighbours to a node, or compare them with it?",
-                edit(") - factor", ") + factor"),
-            ),
-            Mistake(
-                "identity_missing",
-                "returning -S, without the identity",
-                "What is S subtracted from?",
-                edit(L, f"-{S}"),
-            ),
-            Mistake(
-                "identity_as_one",
-                "writing the number 1 for the identity matrix",
-                "To how many entries of a matrix does torch apply a plain number?",
-                edit(EYE, "1"),
-            ),
-            Mistake(
-                "not_normalized",
-                "leaving out the degree factors",
-                "By what is entry [i, j] divided?",
-                edit(L, "degree.diag() - adj"),
-                edit(S, "adj"),
-            ),
+            also("not_normalized", edit(L, "degree.diag() - adj")),
             Mistake(
                 "degrees_for_identity",
                 "subtracting S from D",
@@ -367,57 +271,18 @@ KEYS = {
                 edit(EYE, "degree.diag()"),
             ),
             Mistake(
-                "row_normalized",
-                "dividing each row by its degree, which gives I - D^-1 A",
-                "Whose degrees should entry [i, j] depend on? Does one of your factors scale the columns?",
-                edit("factor[None, :]", "factor[:, None]"),
-            ),
-            Mistake(
-                "both_factors_on_columns",
-                "putting both factors on the columns, which gives I - A D^-1",
-                "A vector of shape [nodes] scales the columns. What shape scales row i by factor i?",
-                edit("factor[:, None]", "factor"),
-            ),
-            Mistake(
-                "one_factor_only",
-                "scaling on one side only",
-                "How many times does D^-1/2 appear in the formula?",
-                edit(" * factor[None, :]", ""),
-                edit("factor[:, None] * ", ""),
-            ),
-            Mistake(
-                "no_square_root",
-                "using D^-1 on both sides",
-                "What power of the degree does each side take?",
-                edit(".rsqrt()", ".reciprocal()"),
-            ),
-            Mistake(
                 "root_taken_twice",
                 "taking the square root twice",
                 "What power of the degree does each side take?",
                 edit(".rsqrt()", ".sqrt().rsqrt()"),
             ),
-            Mistake(
-                "exponent_sign",
-                "multiplying by the root of a degree, where the formula divides",
-                "What is the sign of each exponent?",
-                edit(".rsqrt()", ".sqrt()"),
-                edit("factor[None, :]", "degree.sqrt()[None, :]"),
-                edit("factor[:, None]", "degree.sqrt()[:, None]"),
-            ),
-            Mistake(
+            also("exponent_sign", edit("factor[:, None]", "degree.sqrt()[:, None]")),
+            also(
                 "degrees_added",
-                "adding the two degrees, where the formula multiplies them",
-                "How do the left and right factors combine?",
                 edit(S, "adj / (degree[:, None] + degree).sqrt().clamp(min=1e-9)"),
                 edit(S, "2 * adj / (degree[:, None] + degree).clamp(min=1e-9)"),
             ),
-            Mistake(
-                "elementwise_product",
-                "multiplying by the diagonal matrices entry by entry, which leaves only I",
-                "`*` with a diagonal matrix wipes out everything off the diagonal. Which operator is the matrix product?",
-                edit(S, "factor.diag() * adj * factor.diag()"),
-            ),
+            also("elementwise_product", edit(S, "factor.diag() * adj * factor.diag()")),
             Mistake(
                 "vector_product",
                 "taking a matrix product with the vector of factors, which sums over an axis",
@@ -425,30 +290,13 @@ KEYS = {
                 edit(S, "factor @ adj @ factor"),
                 edit(S, "factor.diag() @ adj @ factor"),
             ),
-            Mistake(
+            also(
                 "power_of_diagonal_matrix",
-                "raising the whole matrix D to the power -1/2, zeros included",
-                "What is 0 to a negative power? Take the power first, then make the matrix.",
                 edit(S, "degree.diag().rsqrt() @ adj @ degree.diag().rsqrt()"),
                 edit(S, "(degree.diag() + 1e-8).rsqrt() @ adj @ (degree.diag() + 1e-8).rsqrt()"),
                 edit(S, "(degree.diag() + 1e-12).rsqrt() @ adj @ (degree.diag() + 1e-12).rsqrt()"),
             ),
-            Mistake(
-                "self_loops_added",
-                "adding self-loops, to the matrix or to the degrees",
-                "Does the formula for L have A + I anywhere?",
-                edit("degree = ", f"adj = adj + {EYE}; degree = "),
-                edit(DEGREES, f"{DEGREES} + 1"),
-                edit("* adj *", f"* (adj + {EYE}) *"),
-            ),
-            Mistake(
-                "weights_ignored",
-                "counting the edges instead of adding up their weights",
-                "What is the degree of a node in a weighted graph?",
-                edit(DEGREES, "(adj > 0).sum(dim=1)"),
-                edit("degree = ", "adj = (adj > 0).float(); degree = "),
-                edit("* adj *", "* (adj > 0) *"),
-            ),
+            also("self_loops_added", edit(DEGREES, f"{DEGREES} + 1"), edit("* adj *", f"* (adj + {EYE}) *")),
             Mistake(
                 "degrees_clamped",
                 "treating every degree below 1 as you treat 0",
@@ -463,60 +311,29 @@ KEYS = {
                 ),
             ),
             Mistake(
-                "degrees_rounded",
-                "turning the degrees into whole numbers",
-                "What is the degree of a node with one edge of weight 0.25?",
-                edit(DEGREES, f"{DEGREES}.long()"),
-            ),
-            Mistake(
                 "epsilon_too_large",
                 "adding a sizeable constant to every degree",
                 "It changes the degrees that were fine. Can you mend only the zeros?",
                 *(edit("degree.rsqrt()", f"(degree + {epsilon}).rsqrt()") for epsilon in (0.1, 0.01)),
             ),
-            Mistake(
-                "degrees_doubled",
-                "adding the row sums and the column sums",
-                "In a symmetric matrix, does a row miss any of its node's edges?",
-                edit(DEGREES, f"2 * {DEGREES}"),
-            ),
-            Mistake(
-                "nan_at_isolated_node",
-                "dividing by the degree 0 of an isolated node",
-                "Infinity times 0 is NaN. What should that node's factor be, before it multiplies anything?",
-                edit(GUARDED, "degree.rsqrt()"),
-                edit(GUARDED, "degree.rsqrt()", S, "factor.diag() @ adj @ factor.diag()"),
-                edit(GUARDED, "degree.rsqrt().nan_to_num()", S, "torch.outer(factor, factor) * adj"),
-            ),
+            also("counted_twice", edit(DEGREES, f"2 * {DEGREES}")),
             Mistake(
                 "isolated_diagonal_zero",
-                "giving an isolated node a 0 on the diagonal, as D^-1/2 (D - A) D^-1/2 does",
+                "giving an isolated node a 0 on the diagonal, as $D^{-1/2} (D - A) D^{-1/2}$ does",
                 "Its row of S is all zeros. What is its row of I - S?",
                 edit(EYE, "(degree > 0).float().diag()"),
             ),
             Mistake(
                 "rescaled_too_early",
                 "rescaling the Laplacian as well",
-                "Is the exercise asking for L, or for L~?",
+                r"Is the exercise asking for L, or for $\tilde L$?",
                 edit(L, f"2 * ({L}) / torch.linalg.eigvalsh({L}).max() - {EYE}"),
-            ),
-            Mistake(
-                "changed_argument",
-                "scaling the caller's own matrix",
-                "`*=` and `/=` work in place. What would a second call on the same graph return?",
-                edit(S, "adj.mul_(factor[:, None]).mul_(factor)"),
             ),
             Mistake(
                 "singular_inverse",
                 "inverting D, which has no inverse when a degree is 0",
                 "Can you invert the degrees one by one, and treat the zeros apart?",
                 edit(GUARDED, "torch.linalg.inv(degree.diag()).diagonal().sqrt()"),
-            ),
-            Mistake(
-                "exponent_unbracketed",
-                "writing `** -1/2`, which takes the power -1 and then halves",
-                "Which binds more tightly, `**` or `/`?",
-                edit("degree.rsqrt()", "degree**-1 / 2"),
             ),
             Mistake(
                 "identity_scaled",
@@ -550,42 +367,10 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "inverse_transform",
-                "multiplying by U, which is the way back",
-                "Are the eigenvectors the rows of `u`, or its columns?",
-                edit("u.T", "u"),
-            ),
-            Mistake(
                 "there_and_back",
                 "transforming and then transforming back",
                 "Should the result be a signal, or its amounts?",
                 edit("u.T", "u @ u.T"),
-            ),
-            Mistake(
-                "result_transposed",
-                "giving each signal a row",
-                "Which axis of the result counts the eigenvectors?",
-                edit("u.T @ x", "x.T @ u"),
-            ),
-            Mistake(
-                "wrong_side",
-                "multiplying on the right, which mixes the features",
-                "Over which axis of `x` should the dot product run?",
-                edit("u.T @ x", "x @ u"),
-                edit("u.T @ x", "x @ u.T"),
-            ),
-            Mistake(
-                "elementwise_product",
-                "multiplying entry by entry",
-                "Which operator takes dot products?",
-                edit("@", "*"),
-                edit("u.T @", "u *"),
-            ),
-            Mistake(
-                "signs_dropped",
-                "keeping only the size of each amount",
-                "Could you get the signal back from that?",
-                edit("u.T @ x", "(u.T @ x).abs()"),
             ),
         ],
     ),
@@ -631,31 +416,7 @@ KEYS = {
                 "Does k count nodes or frequencies? Between which two products does the response stand?",
                 edit(f"u @ ({SCALED})", "response[:, None] * x"),
             ),
-            Mistake(
-                "features_scaled",
-                "scaling the columns of the amounts",
-                "A vector of shape [nodes] lines up with the last axis. What shape scales the rows?",
-                edit("[:, None]", ""),
-            ),
-            Mistake(
-                "response_unused",
-                "leaving the response out",
-                "What do the transform and its inverse do together?",
-                edit("response[:, None] * ", ""),
-            ),
-            Mistake(
-                "elementwise_product",
-                "multiplying the matrices entry by entry",
-                "Which operator is the matrix product?",
-                edit(f"u @ ({SCALED})", "(u * response.diag() * u.T) @ x"),
-            ),
-            Mistake(
-                "cut_gradient",
-                "taking a tensor out of the computation graph, with `.detach()`, `torch.tensor` or NumPy",
-                "How would the response be learned?",
-                edit("response[", "response.detach()["),
-                edit(SCALED, f"({SCALED}).detach()"),
-            ),
+            also("elementwise_product", edit(f"u @ ({SCALED})", "(u * response.diag() * u.T) @ x")),
         ],
     ),
     "polynomial_filter": Key(
@@ -666,10 +427,8 @@ KEYS = {
         ],
         right=[polynomial_by_horner, polynomial_of_matrices],
         mistakes=[
-            Mistake(
+            also(
                 "elementwise_power",
-                "raising each entry of L to the power k",
-                "`**` and `*` work entry by entry. What does applying L twice do?",
                 polynomial_entry_by_entry,
                 edit(
                     "x, x",
@@ -679,12 +438,11 @@ KEYS = {
                     "coefficient * term",
                     "coefficient * term @ x",
                 ),
-                edit("laplacian @", "laplacian *"),
             ),
             Mistake(
                 "starts_at_one",
                 "multiplying by L before the first term",
-                "Which power of L goes with θ_0?",
+                "Which power of L goes with $θ_0$?",
                 edit("theta[0] * x, x", "theta[0] * laplacian @ x, laplacian @ x"),
             ),
             Mistake(
@@ -702,16 +460,10 @@ KEYS = {
             ),
             Mistake(
                 "constant_added",
-                "adding θ_0 as a plain number",
+                "adding $θ_0$ as a plain number",
                 "Which matrix is L to the power 0?",
                 edit("theta[0] * x", "theta[0] + 0 * x"),
                 edit("theta[0] * x", "theta[0] * x.sum(0).expand_as(x)"),
-            ),
-            Mistake(
-                "last_term_missing",
-                "stopping one term early",
-                "How many coefficients has a filter of order K?",
-                edit("theta[1:]", "theta[1:-1]"),
             ),
             Mistake(
                 "power_not_raised",
@@ -721,7 +473,7 @@ KEYS = {
             ),
             Mistake(
                 "coefficients_reversed",
-                "pairing θ_0 with the highest power",
+                "pairing $θ_0$ with the highest power",
                 "Which end of `theta` belongs to k = 0?",
                 edit("theta[0]", "theta[-1]", "theta[1:]", "theta.flip(0)[1:]"),
             ),
@@ -738,17 +490,9 @@ KEYS = {
                 "Where do the earlier terms go?",
                 edit("out + ", ""),
             ),
-            Mistake(
-                "cut_gradient",
-                "turning the coefficients into plain numbers, or detaching a tensor",
-                "How would θ be learned?",
-                edit("theta[0]", "theta[0].item()", "theta[1:]", "theta[1:].tolist()"),
-                edit("return out", "return out.detach()"),
-            ),
-            Mistake(
-                "matrix_squared",
-                "squaring the matrix at each step, which gives the powers 1, 2, 4 and so on",
-                "By what should each power be multiplied to give the next?",
+            also("cut_gradient", edit("theta[0]", "theta[0].item()", "theta[1:]", "theta[1:].tolist()")),
+            also(
+                "repeated_squaring",
                 edit("term = laplacian @ term", "term, laplacian = laplacian @ x, laplacian @ laplacian"),
             ),
             Mistake(
@@ -770,7 +514,7 @@ KEYS = {
     ),
     "rescale": Key(
         hints=[
-            "The eigenvalues run from 0 to λmax, and should run from -1 to 1. λmax differs from graph to graph.",
+            r"The eigenvalues run from 0 to $λ_{\max}$, and should run from -1 to 1. $λ_{\max}$ differs from graph to graph.",
             "`torch.linalg.eigvalsh` returns the eigenvalues in rising order. `torch.eye` makes I.",
             "Find the largest eigenvalue, scale L by 2 over it, and subtract the identity matrix.",
         ],
@@ -782,7 +526,7 @@ KEYS = {
         mistakes=[
             Mistake(
                 "lambda_max_fixed",
-                "taking λmax to be 2 on every graph",
+                r"taking $λ_{\max}$ to be 2 on every graph",
                 "2 is only a bound. What is this graph's largest eigenvalue?",
                 edit(TOP, "2"),
             ),
@@ -792,72 +536,29 @@ KEYS = {
                 "Is the largest entry of a matrix its largest eigenvalue?",
                 edit(TOP, "laplacian.max()"),
             ),
-            Mistake(
-                "frobenius_norm",
-                "dividing by the root of the sum of all squared entries",
-                "That is torch's default norm. Which function gives eigenvalues?",
-                edit(TOP, "laplacian.norm()"),
-            ),
-            Mistake(
-                "not_rescaled",
-                "returning L as it is",
-                "Between which numbers should the eigenvalues lie?",
-                edit("2 * laplacian / lambda_max" + SHIFT, "laplacian"),
-            ),
-            Mistake(
-                "not_shifted",
-                "leaving out the subtraction of I",
-                "Where should the frequency 0 end up?",
-                edit(SHIFT, ""),
-                edit(SHIFT, "", "2 * ", ""),
-            ),
-            Mistake(
-                "factor_two_lost", "leaving out the factor 2", "Where should λmax end up?", edit("2 * ", "")
-            ),
-            Mistake(
-                "identity_as_one",
-                "subtracting the number 1 from every entry",
-                "Which matrix lowers each eigenvalue by 1?",
-                edit(SHIFT, " - 1"),
-            ),
-            Mistake(
-                "identity_added",
-                "adding I",
-                "Where should the frequency 0 end up?",
-                edit("- torch.eye", "+ torch.eye"),
-            ),
-            Mistake(
-                "sign_flipped",
-                "subtracting the scaled Laplacian from I",
-                "Should low frequencies end up at -1 or at 1?",
-                edit("2 * ", "-2 * ", "- torch.eye", "+ torch.eye"),
-            ),
+            also("frobenius_norm", edit(TOP, "laplacian.norm()")),
+            also("unchanged", edit("2 * laplacian / lambda_max" + SHIFT, "laplacian")),
+            also("identity_missing", edit(SHIFT, ""), edit(SHIFT, "", "2 * ", "")),
             Mistake(
                 "shifted_first",
                 "subtracting I before scaling",
-                "Does the factor 2/λmax apply to I too?",
+                r"Does the factor $2/λ_{\max}$ apply to I too?",
                 edit(SHIFT, f"{SHIFT} * 2 / lambda_max"),
                 edit(SHIFT, f"{SHIFT} / lambda_max"),
             ),
             Mistake(
                 "fraction_upside_down",
-                "multiplying by λmax",
+                r"multiplying by $λ_{\max}$",
                 "Should a larger spectrum be stretched or squeezed?",
                 edit("/ lambda_max", "* lambda_max"),
                 edit("2 * laplacian / lambda_max", "laplacian * lambda_max / 2"),
-            ),
-            Mistake(
-                "changed_argument",
-                "rescaling the caller's own matrix",
-                "`*=` works in place. What would a second call return?",
-                edit("2 * laplacian / lambda_max", "laplacian.mul_(2 / lambda_max)"),
             ),
         ],
     ),
     "chebyshev_basis": Key(
         hints=[
             "The first two signals come from their own formulas. Every later one needs the two before it.",
-            "Each signal is [nodes, features], and L~ acts on it with `@`. `torch.stack` turns a list of them into one tensor.",
+            r"Each signal is [nodes, features], and $\tilde L$ acts on it with `@`. `torch.stack` turns a list of them into one tensor.",
             "Start a list with the first two signals. Append one for each k from 2 to `order`. Stack the first `order + 1`, "
             "which for order 0 is only one.",
         ],
@@ -865,7 +566,7 @@ KEYS = {
         mistakes=[
             Mistake(
                 "t0_all_ones",
-                "reading T_0 = 1 as a tensor of ones",
+                "reading $T_0 = 1$ as a tensor of ones",
                 "Which matrix does for matrices what 1 does for numbers, and what does it do to x?",
                 edit(START, "[torch.ones_like(x), l_tilde @ x]"),
                 edit(START, "[torch.ones_like(l_tilde) @ x, l_tilde @ x]"),
@@ -873,33 +574,23 @@ KEYS = {
                 edit(START, "[torch.ones_like(x), x]"),
             ),
             Mistake(
-                "t0_zero", "starting from zeros", "What is T_0(L~) x?", edit(START, "[0 * x, l_tilde @ x]")
+                "t0_zero",
+                "starting from zeros",
+                r"What is $T_0(\tilde L)$ x?",
+                edit(START, "[0 * x, l_tilde @ x]"),
             ),
             Mistake(
                 "t1_is_x",
-                "reading T_1(z) = z as the signal x",
+                "reading $T_1(z) = z$ as the signal x",
                 "What takes the place of z?",
                 edit(START, "[x, x]"),
             ),
             Mistake(
                 "t1_doubled",
-                "taking T_1 to be 2L~",
+                r"taking $T_1$ to be $2\tilde L$",
                 "From which k on does the recurrence, with its factor 2, apply?",
                 edit(START, "[x, 2 * l_tilde @ x]"),
                 edit(START, "[x, 2 * l_tilde @ x - x]"),
-            ),
-            Mistake(
-                "factor_two_lost",
-                "leaving out the factor 2 in the recurrence",
-                "Does your code give T_2(z) = 2z² - 1?",
-                edit("2 * (", "("),
-            ),
-            Mistake(
-                "minus_lost",
-                "adding the term before last",
-                "Does your code give T_2(z) = 2z² - 1?",
-                edit("- terms[-2]", "+ terms[-2]"),
-                edit("- terms[-2]", "+ terms[-2]", "2 * (", "("),
             ),
             Mistake(
                 "older_term_missing",
@@ -909,20 +600,14 @@ KEYS = {
             ),
             Mistake(
                 "plain_powers",
-                "taking the plain powers of L~",
-                "What does the recurrence do besides multiplying by L~?",
+                r"taking the plain powers of $\tilde L$",
+                r"What does the recurrence do besides multiplying by $\tilde L$?",
                 edit(STEP, "l_tilde @ terms[-1]"),
             ),
             Mistake(
-                "recurrence_negated",
-                "subtracting in the wrong order",
-                "Which of the two terms has the minus?",
-                edit(STEP, f"-({STEP})"),
-            ),
-            Mistake(
                 "brackets_misplaced",
-                "applying the 2 or L~ to the term before last as well",
-                "What multiplies t_(k-2)?",
+                r"applying the 2 or $\tilde L$ to the term before last as well",
+                "What multiplies $t_{k-2}$?",
                 edit("- terms[-2]", "- 2 * terms[-2]"),
                 edit("- terms[-2]", "- l_tilde @ terms[-2]"),
                 edit("- terms[-2]", "- 2 * l_tilde @ terms[-2]"),
@@ -931,7 +616,7 @@ KEYS = {
             Mistake(
                 "terms_swapped",
                 "swapping the last term and the one before it",
-                "Which of the two is multiplied by L~? If you index by k, does your loop start at k = 2?",
+                r"Which of the two is multiplied by $\tilde L$? If you index by k, does your loop start at k = 2?",
                 edit(STEP, "2 * (l_tilde @ terms[-2]) - terms[-1]"),
             ),
             Mistake(
@@ -946,13 +631,8 @@ KEYS = {
                 edit("terms[-2]", "terms[-1 if len(terms) > 2 else 0]"),
                 edit("terms[-1]", "terms[-2]"),
             ),
-            Mistake(
+            also(
                 "elementwise_product",
-                "multiplying by L~ entry by entry",
-                "Which operator passes messages along the edges?",
-                edit("l_tilde @ terms", "l_tilde * terms"),
-                edit("l_tilde @ x", "l_tilde * x"),
-                edit("l_tilde @ terms", "l_tilde * terms", "l_tilde @ x", "l_tilde * x"),
                 edit(*AS_MATRICES, "l_tilde @ terms", "l_tilde * terms", STACK, f"{STACK} @ x"),
                 edit(
                     START,
@@ -973,14 +653,8 @@ KEYS = {
                 edit("l_tilde @ terms", "terms[1] * terms"),
             ),
             Mistake(
-                "wrong_side",
-                "multiplying by L~ on the right, which mixes the features",
-                "Which axis of `x` counts the nodes?",
-                edit("l_tilde @ x", "x @ l_tilde", "l_tilde @ terms[-1]", "terms[-1] @ l_tilde"),
-            ),
-            Mistake(
                 "signal_unused",
-                "leaving a term as the matrix T_k(L~), without applying it to x",
+                r"leaving a term as the matrix $T_k(\tilde L)$, without applying it to x",
                 "What shape should each term have?",
                 edit(*AS_MATRICES),
                 edit(START, f"[{IDENTITY}, l_tilde @ x]"),
@@ -992,18 +666,9 @@ KEYS = {
                 "What has been done to the matrix before your function gets it?",
                 *(edit(*with_l_tilde_as(matrix, "terms = ")) for matrix in RESCALED_AGAIN),
             ),
-            Mistake(
-                "sign_flipped",
-                "using -L~",
-                "Is the matrix to be used as it is given?",
-                edit(*with_l_tilde_as("-l_tilde", "terms = ")),
-            ),
-            Mistake(
-                "one_term_short",
-                "stopping at T_(order - 1)",
-                "How many terms are there from T_0 to T_order? Where does `range` stop?",
-                edit("range(2, order + 1)", "range(2, order)"),
-                edit("[: order + 1]", "[: max(order, 1)]"),
+            also("sign_flipped", edit(*with_l_tilde_as("-l_tilde", "terms = "))),
+            also(
+                "off_by_one",
                 edit(
                     "range(2, order + 1)",
                     "range(2, order)",
@@ -1011,23 +676,10 @@ KEYS = {
                     f"F.pad({STACK}, (0, 0, 0, 0, 0, int(order > 1)))",
                 ),
             ),
-            Mistake(
-                "one_term_too_many",
-                "going on to T_(order + 1)",
-                "How many terms has your list before the loop starts?",
-                edit("range(2, order + 1)", "range(order)", "[: order + 1]", ""),
-                edit("range(2, order + 1)", "range(order + 1)", "[: order + 1]", ""),
-            ),
-            Mistake(
-                "t0_missing",
-                "starting at T_1",
-                "Which term belongs at index 0?",
-                edit("[: order + 1]", "[1:]"),
-                edit("range(2, order + 1)", "range(order)", "[: order + 1]", "[1:]"),
-            ),
+            also("off_by_one", edit("range(2, order + 1)", "range(order + 1)", "[: order + 1]", "")),
             Mistake(
                 "order_zero",
-                "making T_1 even when the order is 0",
+                "making $T_1$ even when the order is 0",
                 "How many terms has order 0?",
                 edit("[: order + 1]", ""),
                 basis_that_always_writes_t1,
@@ -1038,28 +690,8 @@ KEYS = {
                 "How many axes should the result have, whatever the order?",
                 edit(STACK, f"{STACK} if order else x"),
             ),
-            Mistake(
-                "wrong_axis",
-                "joining the terms along another axis",
-                "Which axis of the result counts k? `torch.stack` makes a new axis, and `torch.cat` does not.",
-                edit("order + 1])", "order + 1], dim=1)"),
-                edit("order + 1])", "order + 1], dim=-1)"),
-                edit("stack", "cat"),
-                edit("stack", "hstack"),
-            ),
-            Mistake(
-                "terms_not_kept",
-                "returning only the last term, or the sum of the terms",
-                "The layer weights each term separately. What shape does it need?",
-                edit(STACK, f"{STACK}[-1]"),
-                edit(STACK, f"{STACK}.sum(0)"),
-            ),
-            Mistake(
-                "terms_reversed",
-                "putting the highest order first",
-                "Which term belongs at index 0?",
-                edit(STACK, f"{STACK}.flip(0)"),
-            ),
+            also("last_item_only", edit(STACK, f"{STACK}.sum(0)")),
+            also("order_swapped", edit(STACK, f"{STACK}.flip(0)")),
             Mistake(
                 "list_returned",
                 "returning the list of terms",
@@ -1067,15 +699,9 @@ KEYS = {
                 edit(STACK, "terms[: order + 1]"),
             ),
             Mistake(
-                "cut_gradient",
-                "taking the signal out of the computation graph, with `.detach()`, `.data` or NumPy",
-                "How would the loss reach the layer below?",
-                edit(STACK, f"{STACK}.detach()"),
-            ),
-            Mistake(
                 "one_subtracted",
                 "subtracting the number 1 in the recurrence",
-                "In 2z² - 1, the 1 is T_0. What stands in its place here?",
+                "In 2z² - 1, the 1 is $T_0$. What stands in its place here?",
                 edit("terms[-2]", "1"),
                 edit(*AS_MATRICES, "terms[-2]", "1", STACK, f"{STACK} @ x"),
             ),
@@ -1088,7 +714,7 @@ KEYS = {
         ],
     ),
     "richer_filters": Key(
-        hints=["Multiply out T_2(2λ/λmax - 1). What kind of function of λ is it?"],
+        hints=[r"Multiply out $T_2(2λ/λ_{\max} - 1)$. What kind of function of λ is it?"],
         explanations={
             "a": "Multiply out the Chebyshev terms. No power of λ above 3 appears, so four plain coefficients give the same response.",
             "b": "Both forms give exactly the polynomials of order 3. Chebyshev's terms are better scaled and less alike, "
@@ -1105,33 +731,20 @@ KEYS = {
         mistakes=[
             Mistake(
                 "t0_all_ones",
-                "reading T_0 = 1 as a tensor of ones",
-                "What is T_0(L~) X?",
+                "reading $T_0 = 1$ as a tensor of ones",
+                r"What is $T_0(\tilde L)$ X?",
                 edit("[x]", "[torch.ones_like(x)]"),
             ),
             Mistake(
                 "t1_doubled",
-                "taking T_1 to be 2L~",
+                r"taking $T_1$ to be $2\tilde L$",
                 "From which k on does the recurrence apply?",
                 edit("l_tilde @ x", "2 * l_tilde @ x"),
             ),
             Mistake(
-                "factor_two_lost",
-                "leaving out the factor 2 in the recurrence",
-                "Does your code give T_2(z) = 2z² - 1?",
-                edit("2 * (", "("),
-            ),
-            Mistake(
-                "minus_lost",
-                "adding the term before last, or leaving it out",
-                "Does your code give T_2(z) = 2z² - 1?",
-                edit("- terms[-2]", "+ terms[-2]"),
-                edit(" - terms[-2]", ""),
-            ),
-            Mistake(
                 "plain_powers",
-                "taking the plain powers of L~",
-                "What does the recurrence do besides multiplying by L~?",
+                r"taking the plain powers of $\tilde L$",
+                r"What does the recurrence do besides multiplying by $\tilde L$?",
                 edit(STEP, "l_tilde @ terms[-1]"),
             ),
             Mistake(
@@ -1142,16 +755,12 @@ KEYS = {
                 edit("terms[-2]", "terms[-1 if k > 2 else 0]"),
                 edit(STEP, "2 * (l_tilde @ terms[-2]) - terms[-1]"),
             ),
-            Mistake(
+            also(
                 "elementwise_product",
-                "multiplying by L~ entry by entry",
-                "Which operator passes messages along the edges?",
                 edit("l_tilde @ x", "l_tilde * x", "l_tilde @ terms", "l_tilde * terms"),
             ),
-            Mistake(
-                "one_term_short",
-                "leaving out the last term",
-                "How many weight matrices are there? Where does `range` stop?",
+            also(
+                "off_by_one",
                 edit("self.order + 1", "self.order", "True", "False"),
                 edit("self.order + 1", "max(self.order, 2)", "True", "False"),
             ),
@@ -1161,29 +770,14 @@ KEYS = {
                 "Where do a node's own features come in?",
                 edit("zip(terms,", "zip([0 * x, *terms[1:]],"),
             ),
-            Mistake(
-                "one_weight_for_all",
-                "using one weight matrix for all the terms",
-                "How could the layer then learn the shape of its filter?",
+            also(
+                "one_weight",
                 edit("term @ weight", "term @ self.weight[0]"),
                 edit("term @ weight", "term @ self.weight.sum(0)"),
             ),
-            Mistake(
-                "weight_transposed",
-                "multiplying by the transpose of each W_k",
-                "What is the shape of `self.weight[k]`?",
-                edit("term @ weight", "term @ weight.T"),
-            ),
-            Mistake(
-                "terms_averaged",
-                "averaging the terms",
-                "What does the formula do with them?",
-                edit("term @ weight", "term @ weight / len(terms)"),
-            ),
-            Mistake(
-                "terms_not_summed",
-                "returning a result for each k, or only for the last",
-                "What does the Σ ask for?",
+            also("averaged", edit("term @ weight", "term @ weight / len(terms)")),
+            also(
+                "not_reduced",
                 edit("sum(", "torch.stack([", "True))", "True)])"),
                 edit("sum(", "[", "True))", "True)][-1]"),
             ),
@@ -1194,51 +788,23 @@ KEYS = {
                 *(edit(*with_l_tilde_as(matrix, "terms = ")) for matrix in RESCALED_AGAIN),
             ),
             Mistake(
-                "bias_unused",
-                "leaving the bias out",
-                "Which of the skeleton's parameters have you not used?",
-                edit(BIASED, "out"),
-            ),
-            Mistake(
                 "bias_in_every_term",
                 "adding the bias once for each term",
                 "Is b inside the sum?",
                 edit("out + self.bias", "out + len(terms) * self.bias"),
             ),
             Mistake(
-                "bias_of_none",
-                "adding `self.bias` even when it is None",
-                "What is `self.bias` in a layer made with `bias=False`?",
-                edit(BIASED, "out + self.bias"),
-            ),
-            Mistake(
                 "order_zero",
-                "using T_1 even when the order is 0",
+                "using $T_1$ even when the order is 0",
                 "How many weight matrices has a layer of order 0?",
                 LayerThatAlwaysUsesT1,
             ),
-            Mistake(
-                "activation_in_layer",
-                "applying a ReLU inside the layer",
-                "The same layer also makes the logits. May those be negative?",
-                edit(BIASED, f"({BIASED}).relu()"),
-            ),
-            Mistake(
-                "graph_cached",
-                "keeping something from the first graph that the layer saw",
-                "A trained layer must work on any graph. What should it store between calls?",
-                edit(*with_l_tilde_as("vars(self).setdefault('kept', l_tilde)", "terms = ")),
-            ),
-            Mistake(
-                "cut_gradient",
-                "taking a tensor out of the computation graph, with `.detach()`, `.data` or NumPy",
-                "How would the loss reach the weights, and the layer below?",
-                edit("term @ weight", "term.detach() @ weight"),
-                edit("term @ weight", "term @ weight.detach()"),
+            also(
+                "graph_cached", edit(*with_l_tilde_as("vars(self).setdefault('kept', l_tilde)", "terms = "))
             ),
             Mistake(
                 "matrices_formed",
-                "forming the matrices T_k(L~)",
+                r"forming the matrices $T_k(\tilde L)$",
                 "Can the recurrence start from X in place of the identity matrix?",
                 LayerWithMatrices,
             ),

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 from gnn_kit import SAGESkeleton
 
 
@@ -89,7 +89,6 @@ def relabel_in_turn(edge_index: Tensor, nodes: Tensor) -> Tensor:
     return out
 
 
-CUT = "taking a tensor out of the computation graph, with `.detach()`, `.item()`, `torch.tensor` or NumPy"
 DIVISOR = "count.clamp(min=1)[:, None]"
 JOINED = "torch.cat([h, m], dim=1)"
 POOLED = "start.scatter_reduce(0, index, messages, how, include_self=False)"
@@ -109,95 +108,22 @@ KEYS = {
         ],
         right=[mean_as_matrix, mean_node_by_node],
         mistakes=[
-            Mistake(
-                "node_averaged_in",
-                "averaging the node itself in with its neighbours",
-                "In which of the two stages does a node's own vector enter?",
-                edit("torch.zeros_like(h)", "h", "count.clamp(min=1)", "(count + 1)"),
-                edit("torch.zeros_like(h)", "h"),
-            ),
-            Mistake(
-                "count_one_too_high",
-                "dividing by one more than the number of neighbours",
-                "Does your guard against 0, or a starting value, change the other counts too?",
-                edit("count.clamp(min=1)", "(count + 1)"),
-            ),
-            Mistake(
-                "nan_without_neighbors",
-                "dividing by 0 where a node receives nothing",
-                "What should the mean of no neighbours be?",
-                edit(".clamp(min=1)", ""),
-            ),
-            Mistake(
-                "own_vector_when_alone",
-                "giving a node without neighbours its own vector",
-                "What does the exercise ask for there?",
-                edit("return total", "return (total + h * (count == 0)[:, None])"),
-            ),
-            Mistake(
-                "messages_backwards",
-                "sending each message from the receiver to the sender",
-                "Which row of `edge_index` holds the senders?",
-                edit("src, dst =", "dst, src ="),
-            ),
-            Mistake(
-                "sent_edges_counted",
-                "dividing by the number of edges that a node sends",
-                "Which row of `edge_index` should be counted?",
-                edit("bincount(dst", "bincount(src"),
-            ),
+            also("self_loops_added", edit("torch.zeros_like(h)", "h")),
+            also("own_vector_when_alone", edit("return total", "return (total + h * (count == 0)[:, None])")),
             Mistake(
                 "senders_degree",
                 "dividing each message by its sender's degree",
                 "Whose neighbourhood is averaged?",
                 edit(f"total / {DIVISOR}", f"torch.zeros_like(h).index_add(0, dst, (h / {DIVISOR})[src])"),
             ),
-            Mistake(
-                "summed",
-                "adding up without dividing, or dividing by counts that are all 1",
-                "What stands in front of the sum? With an index that repeats, `count[dst] += 1` counts only once.",
-                edit(f" / {DIVISOR}", ""),
-            ),
-            Mistake(
-                "divided_by_total",
-                "dividing by the number of all nodes, or of all edges",
-                "How many messages does this one node receive?",
-                edit(DIVISOR, "len(h)"),
-                edit(DIVISOR, "len(dst)"),
-            ),
-            Mistake(
-                "features_divided",
-                "dividing the columns",
-                "A vector of shape [nodes] lines up with the last axis. What shape divides the rows?",
-                edit("[:, None]", ""),
-            ),
-            Mistake(
-                "own_features_sent",
-                "gathering the receivers' rows",
-                "Whose vector does a message carry?",
-                edit("h[src]", "h[dst]"),
-            ),
-            Mistake(
-                "repeated_receivers_lost",
-                "writing to `out[dst]`, which keeps one message for each receiver",
-                "With an index that repeats, `+=` does not add up. Which torch function does?",
-                edit("index_add(0, dst,", "index_put((dst,),"),
-                edit("index_add(0, dst,", "index_put((dst,),", f" / {DIVISOR}", ""),
-            ),
-            Mistake(
+            also("summed", edit(f" / {DIVISOR}", "")),
+            also("wrong_count", edit(DIVISOR, "len(h)"), edit(DIVISOR, "len(dst)")),
+            also("columns_scaled", edit("[:, None]", "")),
+            also(
                 "size_from_edges",
-                "counting the nodes from `edge_index`",
-                "What if the last node receives nothing?",
-                edit(", minlength=len(h)", ""),
                 edit(
                     ", minlength=len(h)", "", "torch.zeros_like(h)", "torch.zeros(dst.max() + 1, h.shape[1])"
                 ),
-            ),
-            Mistake(
-                "cut_gradient",
-                CUT,
-                "How would the loss reach the layer below?",
-                edit("h[src]", "h.detach()[src]"),
             ),
         ],
     ),
@@ -213,26 +139,6 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "order_swapped",
-                "putting the neighbours' vector first",
-                "Which rows of W belong to the node itself?",
-                edit("[h, m]", "[m, h]"),
-            ),
-            Mistake("no_activation", "leaving out the ReLU", "What is σ here?", edit("torch.relu", "")),
-            Mistake(
-                "activation_too_early",
-                "applying the ReLU before W",
-                "What is inside the brackets of σ?",
-                edit(f"{JOINED} @ weight)", f"{JOINED}) @ weight"),
-            ),
-            Mistake(
-                "other_activation",
-                "using another activation than ReLU",
-                "Which one does the exercise name?",
-                edit("relu", "sigmoid"),
-                edit("relu", "tanh"),
-            ),
-            Mistake(
                 "one_part_missing",
                 "using only one of the two vectors",
                 "What does the ‖ join?",
@@ -245,12 +151,6 @@ KEYS = {
                 "Must `h` and `m` be equally wide?",
                 edit(f"{JOINED} @ weight", "h @ weight.chunk(2)[0] + m @ weight.chunk(2)[1]"),
             ),
-            Mistake(
-                "normalized_too",
-                "normalizing the result",
-                "Does this stage's formula divide by anything?",
-                edit("torch.relu(", "F.normalize(torch.relu(", "weight)", "weight))"),
-            ),
         ],
     ),
     "pool_aggregate": Key(
@@ -261,14 +161,7 @@ KEYS = {
         ],
         right=[pool_node_by_node, pool_with_a_mask],
         mistakes=[
-            Mistake(
-                "max_from_zero",
-                "letting the starting zeros take part in the maximum or the mean",
-                "If all messages are negative, what is their maximum? And how many terms has your mean?",
-                edit("False", "True"),
-                edit("False", 'reduce == "max"'),
-                edit("False", 'reduce == "mean"'),
-            ),
+            also("max_from_zero", edit("False", 'reduce == "max"'), edit("False", 'reduce == "mean"')),
             Mistake(
                 "infinite_without_neighbors",
                 "leaving minus infinity, or another filler, where a node receives nothing",
@@ -281,10 +174,8 @@ KEYS = {
                     for filler in ("-torch.inf", "-1e9")
                 ),
             ),
-            Mistake(
-                "nan_without_neighbors",
-                "dividing by 0 where a node receives nothing",
-                "What should such a node get?",
+            also(
+                "guard_missing",
                 edit(
                     POOLED,
                     f'{POOLED} / (1 if reduce == "max" else dst.bincount(minlength=len(h)).sign()[:, None])',
@@ -296,57 +187,9 @@ KEYS = {
                 "Could the MLP still detect one unusual neighbour?",
                 edit("mlp(h)[src]", "h[src]", POOLED, f"mlp({POOLED})"),
             ),
-            Mistake("mlp_unused", "leaving the MLP out", "What makes the messages?", edit("mlp(h)", "h")),
-            Mistake(
-                "extra_activation",
-                "applying a ReLU to the MLP's output",
-                "Does the formula have one? The MLP has its own nonlinearity.",
-                edit("mlp(h)", "mlp(h).relu()"),
-            ),
-            Mistake(
-                "node_pooled_in",
-                "pooling the node itself in with its neighbours",
-                "Is i in its own neighbourhood?",
-                edit("torch.zeros(len(h), messages.shape[1])", "mlp(h)", "False", "True"),
-            ),
-            Mistake(
-                "messages_backwards",
-                "sending each message from the receiver to the sender",
-                "Which row of `edge_index` holds the senders?",
-                edit("src, dst =", "dst, src ="),
-            ),
-            Mistake(
-                "own_features_sent",
-                "gathering the receivers' rows",
-                "Whose vector does a message carry?",
-                edit("[src]", "[dst]"),
-            ),
-            Mistake(
-                "reduce_ignored",
-                "using one reduction whatever `reduce` says",
-                "Which two values can it have?",
-                edit('"mean"', '"amax"'),
-                edit('"amax"', '"mean"'),
-            ),
-            Mistake(
-                "summed",
-                "adding up where the mean is asked for",
-                "By what should the total be divided?",
-                edit('"mean"', '"sum"'),
-            ),
-            Mistake(
-                "first_feature_only",
-                "giving `scatter_reduce` an index with one column",
-                "It reduces only the entries that the index covers. What shape should that have?",
-                edit(".expand_as(messages)", ""),
-            ),
-            Mistake("cut_gradient", CUT, "How would the MLP learn?", edit("mlp(h)", "mlp(h).detach()")),
-            Mistake(
-                "own_vector_when_alone",
-                "giving a node without neighbours its own message",
-                "Which tensor do you start from, and what should such a node get?",
-                edit("torch.zeros(len(h), messages.shape[1])", "mlp(h)"),
-            ),
+            also("activation_again", edit("mlp(h)", "mlp(h).relu()")),
+            also("reduce_ignored", edit('"mean"', '"amax"'), edit('"amax"', '"mean"')),
+            also("own_vector_when_alone", edit("torch.zeros(len(h), messages.shape[1])", "mlp(h)")),
             Mistake(
                 "one_maximum_for_all_features",
                 "taking one maximum over all of a node's messages and features",
@@ -393,18 +236,8 @@ KEYS = {
                 edit("[-1]", ".mean(0)"),
                 edit("[-1]", ".sum(0)"),
             ),
-            Mistake(
-                "wrong_shape",
-                "returning every step's output, or keeping an axis of length 1",
-                "What shape should the result have?",
-                edit("[-1]", ""),
-                edit("[-1]", "[-1:]"),
-                edit("[-1]", "[-1:][None]"),
-            ),
-            Mistake(
+            also(
                 "order_changed",
-                "reading the neighbours in another order",
-                "The caller has shuffled them. Does your code sort or reverse the list?",
                 edit("[neighbors]", "[sorted(neighbors)]"),
                 edit("[neighbors]", "[neighbors[::-1]]"),
             ),
@@ -427,7 +260,6 @@ KEYS = {
                 edit("not neighbors", "False"),
                 edit("lstm.hidden_size", "h.shape[1]"),
             ),
-            Mistake("cut_gradient", CUT, "How would the LSTM learn?", edit("[-1]", "[-1].detach()")),
         ],
     ),
     "l2_normalize": Key(
@@ -444,30 +276,6 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "wrong_axis",
-                "normalizing each feature, down the columns",
-                "Whose vector should have length 1?",
-                edit("dim=1", "dim=0"),
-            ),
-            Mistake(
-                "whole_matrix",
-                "dividing by the norm of the whole matrix",
-                "How many lengths should there be?",
-                edit("dim=1, keepdim=True", ""),
-            ),
-            Mistake(
-                "features_divided",
-                "dividing the columns by the rows' lengths",
-                "A vector of shape [nodes] lines up with the last axis. What shape divides the rows?",
-                edit(", keepdim=True", ""),
-            ),
-            Mistake(
-                "nan_at_zero_row",
-                "dividing a row of zeros by its length",
-                "What is 0/0?",
-                edit(".clamp(min=1e-12)", ""),
-            ),
-            Mistake(
                 "floor_too_high",
                 "using a guard that also changes lengths which are not 0",
                 "Should a row of length 0.1 stay short?",
@@ -475,23 +283,11 @@ KEYS = {
                 edit("length.clamp(min=1e-12)", "(length + 1)"),
             ),
             Mistake(
-                "no_square_root",
-                "dividing by the sum of the squares",
-                "What length has (3, 4)?",
-                edit("keepdim=True)", "keepdim=True) ** 2"),
-            ),
-            Mistake(
                 "l1_norm",
                 "dividing by the sum of the entries, or of their sizes",
                 "What length has (3, 4)?",
                 edit("dim=1", "p=1, dim=1"),
                 edit("length.clamp(min=1e-12)", "h.sum(1, keepdim=True)"),
-            ),
-            Mistake(
-                "length_detached",
-                "treating the length as a constant",
-                "If a row grows, does its normalized form change? What should the gradient say?",
-                edit("length.clamp", "length.detach().clamp"),
             ),
             Mistake(
                 "nan_gradient",
@@ -513,86 +309,13 @@ KEYS = {
             edit(HEARD, 'gk.scatter(x[edge_index[0]] @ self.neighbor_weight, edge_index[1], len(x), "mean")'),
         ],
         mistakes=[
-            Mistake(
-                "summed",
-                "adding up the neighbours",
-                "What is the default of `reduce`?",
-                edit(', reduce="mean"', ""),
-            ),
-            Mistake(
-                "maximum", "taking the maximum", "Which aggregator has this layer?", edit('"mean"', '"max"')
-            ),
-            Mistake(
-                "node_averaged_in",
-                "averaging the node itself in with its neighbours",
-                "It has a term of its own. Does GraphSAGE add self-loops?",
-                edit("edge_index,", "gk.with_self_loops(edge_index, len(x)),"),
-            ),
-            Mistake(
-                "nan_without_neighbors",
-                "dividing by 0 where a node receives nothing",
-                "What should the mean of no neighbours be?",
+            also(
+                "guard_missing",
                 edit(', reduce="mean")', ") / edge_index[1].bincount(minlength=len(x))[:, None]"),
             ),
-            Mistake(
-                "messages_backwards",
-                "sending each message from the receiver to the sender",
-                "Which row of `edge_index` holds the senders?",
-                edit("edge_index,", "edge_index.flip(0),"),
-            ),
-            Mistake(
-                "own_term_missing",
-                "leaving out the node's own term",
-                "Which of the skeleton's parameters have you not used?",
-                edit("x @ self.self_weight + ", ""),
-            ),
-            Mistake(
-                "graph_unused",
-                "leaving out the mean over the neighbours",
-                "Where does `edge_index` come in?",
-                edit(HEARD, "x @ self.neighbor_weight"),
-                edit(f" + {HEARD}", ""),
-            ),
-            Mistake(
-                "weights_swapped",
-                "giving each matrix to the other's term",
-                "Which parameter is named for which?",
-                edit(
-                    "x @ self.self_weight +",
-                    "x @ self.neighbor_weight + ",
-                    "(x @ self.neighbor",
-                    "(x @ self.self",
-                ),
-            ),
-            Mistake(
-                "one_weight_for_both",
-                "using one matrix for the node and for its neighbours",
-                "How could the layer then treat them differently?",
-                edit("self.neighbor", "self.self"),
-                edit("self.self", "self.neighbor"),
-            ),
-            Mistake(
-                "weight_transposed",
-                "multiplying by the transposes of the weights",
-                "What shape have the skeleton's matrices?",
-                edit("neighbor_weight", "neighbor_weight.T", "self_weight", "self_weight.T"),
-            ),
-            Mistake(
-                "bias_unused",
-                "leaving the bias out",
-                "Which of the skeleton's parameters have you not used?",
-                edit(BIASED, "out"),
-            ),
-            Mistake(
-                "bias_twice",
-                "adding the bias to both terms",
-                "How many times does b appear in the formula?",
-                edit("out + self.bias", "out + 2 * self.bias"),
-            ),
-            Mistake(
+            also("own_term_missing", edit("x @ self.self_weight + ", "")),
+            also(
                 "bias_before_aggregation",
-                "sending the bias along with the messages",
-                "What does a node without neighbours then get?",
                 edit(
                     "x @ self.neighbor_weight",
                     "F.linear(x, self.neighbor_weight.T, self.bias)",
@@ -600,32 +323,8 @@ KEYS = {
                     "out",
                 ),
             ),
-            Mistake(
-                "bias_of_none",
-                "adding `self.bias` even when it is None",
-                "What is `self.bias` in a layer made with `bias=False`?",
-                edit(BIASED, "out + self.bias"),
-            ),
-            Mistake(
-                "activation_in_layer",
-                "applying a ReLU or L2 normalization inside the layer",
-                "The same layer also makes the logits. May those be negative, or large?",
-                edit(BIASED, f"({BIASED}).relu()"),
-                edit(BIASED, f"F.normalize({BIASED})"),
-                edit(BIASED, f"F.normalize(({BIASED}).relu())"),
-            ),
-            Mistake(
-                "graph_cached",
-                "keeping something from the first graph that the layer saw",
-                "Every mini-batch is another graph. What should the layer store between calls?",
-                edit("edge_index,", "vars(self).setdefault('kept', edge_index),"),
-            ),
-            Mistake(
-                "cut_gradient",
-                CUT,
-                "How would the loss reach the weights, and the layer below?",
-                edit(HEARD, f"{HEARD}.detach()"),
-            ),
+            also("activation_on_result", edit(BIASED, f"F.normalize(({BIASED}).relu())")),
+            also("graph_cached", edit("edge_index,", "vars(self).setdefault('kept', edge_index),")),
         ],
     ),
     "sample_neighbors": Key(
@@ -652,36 +351,19 @@ KEYS = {
                 "How many edges should a node with one neighbour get?",
                 edit(DRAW, f"{DRAW} if len(neighbors[i]) >= fanout else (neighbors[i] * fanout)[:fanout]"),
             ),
-            Mistake(
-                "not_random",
-                "choosing the same neighbours in every call",
-                "Do you take the first few, or set a seed? When would the others ever be heard?",
-                edit(DRAW, "neighbors[i][:fanout]"),
-            ),
-            Mistake(
+            also("not_random", edit(DRAW, "neighbors[i][:fanout]")),
+            also(
                 "not_uniform",
-                "favouring some choices of neighbours, such as a run of the list",
-                "Can any two neighbours be chosen together?",
                 edit(DRAW, "neighbors[i][random.randint(0, max(len(neighbors[i]) - fanout, 0)) :][:fanout]"),
             ),
-            Mistake(
-                "messages_backwards",
-                "putting the chosen neighbours in row 1",
-                "Who sends the message, and which row holds the senders?",
-                edit("[src, dst]", "[dst, src]"),
-            ),
+            also("messages_backwards", edit("[src, dst]", "[dst, src]")),
             Mistake(
                 "positions_returned",
                 "returning positions in the list of neighbours",
                 "What do you get by looking those positions up?",
                 edit("sample(neighbors[i]", "sample(range(len(neighbors[i]))"),
             ),
-            Mistake(
-                "edges_as_rows",
-                "giving each edge a row",
-                "What shape has an `edge_index`?",
-                edit("torch.long)", "torch.long).T"),
-            ),
+            also("edges_as_rows", edit("torch.long)", "torch.long).T")),
             Mistake(
                 "all_nodes_sampled",
                 "sampling for every node of the graph",
@@ -709,12 +391,6 @@ KEYS = {
                 edit(DRAW, "[j for j in neighbors[i] if random.random() < fanout / len(neighbors[i])]"),
             ),
             Mistake(
-                "changed_argument",
-                "shuffling the caller's own lists",
-                "`random.shuffle` works in place. What could you shuffle instead?",
-                edit(DRAW, "random.shuffle(neighbors[i]) or neighbors[i][:fanout]"),
-            ),
-            Mistake(
                 "receivers_by_position",
                 "numbering the receivers by their position in `nodes`",
                 "Should the edges use the graph's own numbers at both ends?",
@@ -729,12 +405,7 @@ KEYS = {
                     "return torch.tensor([src, dst], dtype=torch.long)[:, torch.randperm(len(src))[:fanout]]",
                 ),
             ),
-            Mistake(
-                "reshaped_pairs",
-                "reshaping a list of pairs into two rows",
-                "`reshape` keeps the order of the entries. What turns rows into columns?",
-                edit("torch.long)", "torch.long).T.reshape(2, -1)"),
-            ),
+            also("reshaped", edit("torch.long)", "torch.long).T.reshape(2, -1)")),
             Mistake(
                 "empty_without_rows",
                 "making a tensor from an empty list of pairs",
@@ -802,41 +473,20 @@ KEYS = {
                 "Which row holds the nodes that the hop has found? Are they marked as seen too early?",
                 edit("edges[0]", "edges[1]"),
             ),
-            Mistake(
-                "frontier_not_moved",
-                "sampling for the targets at every hop",
-                "Whose neighbours does the second layer need?",
-                edit("sample(frontier", "sample(targets"),
-            ),
-            Mistake(
-                "fanouts_reversed",
-                "using the fan-outs from last to first",
-                "Which entry belongs to the targets?",
-                edit("in fanouts", "in fanouts[::-1]"),
-            ),
+            also("input_reused", edit("sample(frontier", "sample(targets")),
+            also("order_changed", edit("in fanouts", "in fanouts[::-1]")),
             Mistake(
                 "one_fanout_for_all",
                 "using the first fan-out at every hop",
                 "What has `fanouts` one entry for?",
                 edit("frontier, fanout)", "frontier, fanouts[0])"),
             ),
-            Mistake(
-                "last_hop_only",
-                "returning only the last hop's edges",
-                "How would their messages reach the targets?",
-                edit("torch.cat(hops, dim=1)", "edges"),
-            ),
+            also("last_item_only", edit("torch.cat(hops, dim=1)", "edges")),
             Mistake(
                 "edges_from_seen_dropped",
                 "dropping the edges whose sender has been seen",
                 "A seen node does not pick again. May it still send?",
                 edit("append(edges)", "append(edges[:, [j not in seen for j in edges[0].tolist()]])"),
-            ),
-            Mistake(
-                "messages_backwards",
-                "turning the edges round",
-                "We sample outwards, but which way do the messages flow?",
-                edit("dim=1)", "dim=1).flip(0)"),
             ),
         ],
     ),
@@ -872,30 +522,11 @@ KEYS = {
                 "Which way round do you need the table?",
                 edit(LOOKUP, "nodes[edge_index]"),
             ),
-            Mistake(
-                "not_relabelled",
-                "returning the edges as they are",
-                "Which numbers are valid rows of `x[nodes]`?",
-                edit(LOOKUP, "edge_index"),
-            ),
-            Mistake(
-                "one_row_only",
-                "renumbering only one end of each edge",
-                "Do senders and receivers both index `x[nodes]`?",
+            also("not_renumbered", edit(LOOKUP, "edge_index")),
+            also(
+                "one_end_only",
                 edit(LOOKUP, "torch.stack([position[edge_index[0]], edge_index[1]])"),
                 edit(LOOKUP, "torch.stack([edge_index[0], position[edge_index[1]]])"),
-            ),
-            Mistake(
-                "messages_backwards",
-                "swapping senders and receivers",
-                "Which row holds the senders?",
-                edit(LOOKUP, f"{LOOKUP}.flip(0)"),
-            ),
-            Mistake(
-                "edges_as_rows",
-                "giving each edge a row",
-                "What shape has an `edge_index`?",
-                edit(LOOKUP, f"{LOOKUP}.T"),
             ),
             Mistake(
                 "table_too_short",
@@ -925,37 +556,9 @@ KEYS = {
             ),
         ],
         mistakes=[
-            Mistake(
-                "both_ends_required",
-                "dropping an edge only if both of its ends are hidden",
-                "Could a hidden node still send to a visible one?",
-                edit("|", "&"),
-            ),
-            Mistake(
-                "one_end_checked",
-                "looking at only one end of each edge",
-                "May a hidden node send? May it receive?",
-                edit(" | hidden[dst]", ""),
-                edit("hidden[src] | ", ""),
-            ),
-            Mistake(
-                "mask_inverted",
-                "keeping edges of the hidden nodes, and dropping the others",
-                "Which nodes does True mark?",
-                edit("~", ""),
-                edit(VISIBLE, "hidden[src] & hidden[dst]"),
-            ),
-            Mistake(
+            also(
                 "renumbered",
-                "renumbering the nodes that are left",
-                "Would the edges still match the rows of `x`?",
                 edit(f"edge_index[:, {VISIBLE}]", f"((~hidden).cumsum(0) - 1)[edge_index[:, {VISIBLE}]]"),
-            ),
-            Mistake(
-                "edges_as_rows",
-                "giving each edge a row",
-                "What shape has an `edge_index`?",
-                edit(f"{VISIBLE}]", f"{VISIBLE}].T"),
             ),
             Mistake(
                 "mask_returned",

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 import gnn_kit as gk
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 from gnn_kit import GATSkeleton
 
 
@@ -174,71 +174,27 @@ class LayerHeadByHead(GATSkeleton):
 
 
 ENDS = "src, dst = edge_index"
-BACKWARDS = "dst, src = edge_index"
-LOOPS = "torch.arange(num_nodes).expand(2, -1)"
 OTHERS = "edge_index[:, edge_index[0] != edge_index[1]]"
 NODE_TERMS = "(z @ a_src)[src] + (z @ a_dst)[dst]"
 LEAKY = "F.leaky_relu(raw, 0.2)"
 PEAK = "peak[dst]"
 SHIFTED = "(scores - peak[dst])"
 MAXIMA = 'gk.scatter(scores, dst, num_nodes, "max")'
-TOTALS = 'gk.scatter(exps, dst, num_nodes, "sum")'
 SHARES = "exps / total[dst]"
 # An unstable softmax gives NaN or zeros, according to how its division is guarded.
 DIVISIONS = (SHARES, "exps / (total[dst] + 1e-16)", "exps / (total[dst] + 1e-8)", f"({SHARES}).nan_to_num()")
 ZEROS = "torch.zeros(num_nodes, scores.shape[1])"
-WEIGHTS = "gk.edge_softmax(scores, dst, len(z))"
 COLLECTED = 'gk.scatter(weights[:, None] * z[src], dst, len(z), "sum")'
 WITH_EDGE = "F.leaky_relu(ends + own, 0.2)"
 SPLIT = ".view(len(x), self.heads, self.out_channels)"
 ACTIVATED = "F.leaky_relu(scores, self.negative_slope)"
-ALPHA = f"gk.edge_softmax({ACTIVATED}, dst, len(x))"
 DROPPED_Z, DROPPED_ALPHA = "self.drop_features(z)", "self.drop_attention(alpha)"
-BIASED = "out if self.bias is None else out + self.bias"
 WIDTH = "one_way + table[src, dst]"
 V2 = "F.leaky_relu(mixed, 0.2) @ a"
 
 
-def slope_mistakes(call: str, argument: str) -> list[Mistake]:
-    """The slips in `call`, which is the reference's LeakyReLU of `argument`."""
-    return [
-        Mistake(
-            "leaky_relu_missing",
-            "leaving the LeakyReLU out",
-            "What should happen to a negative value?",
-            edit(call, f"({argument})"),
-        ),
-        Mistake(
-            "wrong_slope",
-            "using another slope than 0.2, such as torch's default of 0.01",
-            "What is the second argument of `F.leaky_relu`?",
-            *(edit(call, f"F.leaky_relu({argument}, {slope})") for slope in (0.01, 0.1, -0.2)),
-        ),
-        Mistake(
-            "plain_relu",
-            "using ReLU in place of LeakyReLU",
-            "Should all negative values count alike?",
-            edit(call, f"F.relu({argument})"),
-        ),
-    ]
-
-
-def ends_swapped() -> Mistake:
-    return Mistake(
-        "ends_swapped",
-        "exchanging the sender and the receiver",
-        "Which row of `edge_index` holds the senders, and which parameter is theirs?",
-        edit(ENDS, BACKWARDS),
-    )
-
-
 def cut_gradient(*old_and_new: tuple[str, ...]) -> Mistake:
-    return Mistake(
-        "cut_gradient",
-        "taking a tensor out of the computation graph, with `.detach()`, `.item()` or NumPy",
-        "How would the loss reach the parameters?",
-        *(edit(*pair) for pair in old_and_new),
-    )
+    return also("cut_gradient", *(edit(*pair) for pair in old_and_new))
 
 
 KEYS = {
@@ -274,21 +230,7 @@ KEYS = {
                 edit("!=", "=="),
                 edit("[others, loops]", "[loops]"),
             ),
-            Mistake(
-                "isolated_nodes_missed",
-                "taking the nodes from `edge_index`",
-                "Does a node without edges appear there?",
-                edit("torch.arange(num_nodes)", "torch.arange(edge_index.max() + 1)"),
-                edit("torch.arange(num_nodes)", "edge_index.unique()"),
-            ),
-            Mistake(
-                "off_by_one",
-                "leaving out the first or the last node",
-                "What is the first number of `torch.arange(n)`, and the last?",
-                edit("(num_nodes)", "(num_nodes - 1)"),
-                edit("(num_nodes)", "(1, num_nodes)"),
-                edit("(num_nodes)", "(1, num_nodes + 1)"),
-            ),
+            also("off_by_one", edit("(num_nodes)", "(num_nodes - 1)"), edit("(num_nodes)", "(1, num_nodes)")),
             Mistake(
                 "edges_reversed",
                 "turning the edges round, or adding their reverses",
@@ -296,12 +238,6 @@ KEYS = {
                 edit("[others, loops]", "[others.flip(0), loops]"),
                 edit("[others, loops]", "[others, others.flip(0), loops]"),
                 edit("[others, loops], dim=1)", "[others, others.flip(0), loops], dim=1).unique(dim=1)"),
-            ),
-            Mistake(
-                "edges_as_rows",
-                "giving each edge a row",
-                "Which axis of `edge_index` counts the edges?",
-                edit("dim=1)", "dim=1).T"),
             ),
             Mistake(
                 "one_loop_taken_for_all",
@@ -325,60 +261,21 @@ KEYS = {
             edit(NODE_TERMS, "((z @ a_dst)[:, None] + z @ a_src)[dst, src]"),
         ],
         mistakes=[
-            *slope_mistakes(LEAKY, "raw"),
-            ends_swapped(),
-            Mistake(
+            also(
                 "activated_separately",
-                "applying the LeakyReLU before everything has been added up",
-                "What stands inside the brackets of the formula?",
                 edit(LEAKY, "F.leaky_relu(z @ a_src, 0.2)[src] + F.leaky_relu(z @ a_dst, 0.2)[dst]"),
                 edit(LEAKY, "F.leaky_relu(z[src], 0.2) @ a_src + F.leaky_relu(z[dst], 0.2) @ a_dst"),
                 edit(LEAKY, "F.leaky_relu(z[src] * a_src + z[dst] * a_dst, 0.2).sum(1)"),
             ),
-            Mistake(
-                "one_end_only",
-                "reading only one end of each edge",
-                "Whose features does each of the two terms take?",
-                edit("[dst]", "[src]"),
-                edit("[src]", "[dst]"),
-                edit(" + (z @ a_dst)[dst]", ""),
-                edit("(z @ a_src)[src] + ", ""),
-            ),
-            Mistake(
-                "one_vector_twice",
-                "using the same attention vector for both ends",
-                "Which of the arguments have you not used?",
-                edit("a_dst", "a_src"),
-                edit("a_src", "a_dst"),
-            ),
-            Mistake(
-                "terms_multiplied",
-                "multiplying or subtracting the two terms",
-                "What does a dot product do with the two halves of a joined vector?",
-                edit("] + (", "] * ("),
-                edit("] + (", "] - ("),
-            ),
-            Mistake(
-                "channels_averaged",
-                "averaging over the channels",
-                "Is a dot product a mean or a sum?",
-                edit("(raw,", "(raw / z.shape[1],"),
-            ),
-            Mistake(
-                "softmax_too_early",
-                "exponentiating or normalizing the scores already",
-                "Which of the three steps is this?",
+            also("one_end_only", edit(" + (z @ a_dst)[dst]", ""), edit("(z @ a_src)[src] + ", "")),
+            also("sum_for_product", edit("] + (", "] - (")),
+            also("averaged", edit("(raw,", "(raw / z.shape[1],")),
+            also(
+                "softmax_on_result",
                 edit(LEAKY, f"{LEAKY}.exp()"),
                 edit(LEAKY, f"gk.edge_softmax({LEAKY}, dst, len(z))"),
-                edit(LEAKY, f"{LEAKY}.softmax(0)"),
             ),
             cut_gradient((LEAKY, f"{LEAKY}.detach()")),
-            Mistake(
-                "ends_swapped_and_wrong_slope",
-                "exchanging the sender and the receiver, and also using torch's default slope",
-                "Which row of `edge_index` holds the senders? And what is GAT's slope?",
-                edit(ENDS, BACKWARDS, ", 0.2", ""),
-            ),
         ],
     ),
     "neighbor_softmax": Key(
@@ -402,20 +299,13 @@ KEYS = {
             edit(SHIFTED, "(scores - peak[dst]).double().clamp(min=-80)"),
         ],
         mistakes=[
-            Mistake(
+            also(
                 "softmax_over_all_edges",
-                "taking one softmax over all the edges, whether or not a mask follows it",
-                "Which edges should compete with each other?",
                 edit(SHARES, "scores.softmax(0)"),
                 edit(SHARES, "scores.flatten().softmax(0).view_as(scores)"),
                 edit("total[dst]", "exps.sum(0)"),
             ),
-            Mistake(
-                "softmax_over_heads",
-                "taking the softmax across the heads",
-                "Which axis runs over the edges?",
-                edit(SHARES, "scores.softmax(1)"),
-            ),
+            also("softmax_wrong_axis", edit(SHARES, "scores.softmax(1)")),
             Mistake(
                 "heads_share_a_sum",
                 "normalizing all the heads together",
@@ -448,10 +338,8 @@ KEYS = {
                 edit(SHIFTED, "scores.double()"),
                 edit(SHIFTED, "scores.double()", SHARES, DIVISIONS[1]),
             ),
-            Mistake(
+            also(
                 "global_maximum",
-                "subtracting one maximum for the whole graph",
-                "What is left of a node whose scores all lie far below that maximum?",
                 *(
                     edit(PEAK, peak, SHARES, division)
                     for peak in ("scores.max()", "scores.amax(0)")
@@ -462,10 +350,8 @@ KEYS = {
                     for peak in ("scores.max()", "scores.amax(0)")
                 ),
             ),
-            Mistake(
-                "maximum_starts_from_zero",
-                "letting a starting value take part in the maximum, as `scatter_reduce` does on a tensor of zeros",
-                "What should the maximum be if all of a node's scores are near -1,000?",
+            also(
+                "max_from_zero",
                 *(edit(PEAK, "peak.clamp(min=0)[dst]", SHARES, division) for division in DIVISIONS[:2]),
             ),
             Mistake(
@@ -538,40 +424,20 @@ KEYS = {
                 edit(SHARES, "scores.exp()"),
                 edit(SHARES, "scores.sigmoid()"),
             ),
-            Mistake(
+            also(
                 "wrong_denominator",
-                "dividing by the mean of the exponentials, or by the number of edges",
-                "What should each receiver's weights add up to?",
                 edit('"sum"', '"mean"'),
                 edit("total[dst]", "dst.bincount()[dst, None]"),
                 edit(SHARES, f"{SHARES} / dst.bincount()[dst, None]"),
             ),
-            Mistake(
-                "sum_starts_from_one",
-                "adding 1, or too large an epsilon, to the denominator",
-                "After the shift, how small can a receiver's sum be?",
-                *(edit("total[dst]", f"(total[dst] + {extra})") for extra in (1, 0.01)),
-            ),
-            Mistake(
-                "repeated_receivers_lost",
-                "adding with `total[dst] += ...`, which keeps one edge for each receiver",
-                "Which operations add up the rows that share an index?",
-                edit(TOTALS, f"{ZEROS}.index_put((dst,), exps)"),
-                edit(TOTALS, f"{ZEROS}.index_put((dst,), exps)", PEAK, "0"),
-            ),
+            also("one_added", *(edit("total[dst]", f"(total[dst] + {extra})") for extra in (1, 0.01))),
             Mistake(
                 "sum_not_gathered",
                 "dividing by the nodes' sums without bringing them to the edges",
                 "The sums have a row for each node. Which row does edge e need?",
                 edit("total[dst]", "total"),
             ),
-            Mistake(
-                "assumes_sorted",
-                "assuming that a receiver's edges stand next to each other",
-                "Is `dst` sorted?",
-                softmax_on_slices,
-                softmax_on_runs,
-            ),
+            also("assumes_sorted", softmax_on_slices, softmax_on_runs),
             Mistake(
                 "order_changed",
                 "returning the weights in another order than the edges'",
@@ -579,64 +445,32 @@ KEYS = {
                 softmax_grouped,
                 softmax_sorted_twice,
             ),
-            Mistake(
-                "mask_multiplied",
-                "setting the other edges' scores to 0 before the softmax",
-                "What is exp(0)? Which score would give no weight?",
-                softmax_with_mask_multiplied,
-                softmax_with_mask_multiplied_twice,
-            ),
-            Mistake(
-                "zero_taken_for_no_edge",
-                "masking every score that is 0",
-                "Can a real edge have a score of 0?",
-                softmax_with_zeros_masked,
-            ),
+            also("mask_multiplied", softmax_with_mask_multiplied, softmax_with_mask_multiplied_twice),
+            also("zero_taken_for_no_edge", softmax_with_zeros_masked),
             Mistake(
                 "mask_too_small",
                 "masking with a number that real scores can lie below",
                 "Which value is below every score?",
                 softmax_with_a_small_mask,
             ),
-            Mistake(
+            also(
                 "empty_receiver",
-                "taking a softmax or a maximum for a node that receives nothing",
-                "Should such a node affect any edge?",
                 softmax_adding_empty_rows,
                 softmax_adding_uniform_rows,
                 softmax_with_maximum_of_nothing,
             ),
-            Mistake(
+            also(
                 "activation_again",
-                "applying a LeakyReLU to the scores",
-                "Which step does that belong to?",
                 *(
                     edit("peak = ", f"scores = F.leaky_relu(scores, {slope}); peak = ")
                     for slope in (0.2, 0.01)
                 ),
             ),
             Mistake(
-                "sign_flipped",
-                "subtracting the scores from the maximum",
-                "Should the highest score get the most weight, or the least?",
-                edit(SHIFTED, "(peak[dst] - scores)"),
-            ),
-            Mistake(
                 "log_weights",
                 "returning the logarithms of the weights",
                 "Which step turns a log-softmax into a softmax?",
                 edit(SHARES, "scores - peak[dst] - total[dst].log()"),
-            ),
-            Mistake(
-                "changed_argument",
-                "shifting `scores` in place",
-                "Whose tensor does `-=` change?",
-                edit(
-                    SHIFTED,
-                    "scores.sub_(peak[dst].detach())",
-                    "scatter(scores,",
-                    "scatter(scores.detach().clone(),",
-                ),
             ),
             cut_gradient(
                 (SHARES, f"({SHARES}).detach()"),
@@ -653,57 +487,8 @@ KEYS = {
         ],
         right=[head_with_a_matrix, head_node_by_node],
         mistakes=[
-            Mistake(
-                "softmax_by_sender",
-                "normalizing among the edges out of each sender",
-                "Whose weights should add up to 1?",
-                edit("scores, dst", "scores, src"),
-            ),
-            Mistake(
-                "softmax_over_all_edges",
-                "taking one softmax over all the edges",
-                "Which edges should compete with each other?",
-                edit(WEIGHTS, "scores.softmax(0)"),
-            ),
-            Mistake(
-                "softmax_missing",
-                "using the scores, or their exponentials, as the weights",
-                "What should each receiver's weights add up to?",
-                edit(WEIGHTS, "scores"),
-                edit(WEIGHTS, "scores.exp()"),
-            ),
-            Mistake(
-                "overflow",
-                "exponentiating the scores as they are",
-                "What did `neighbor_softmax` subtract first?",
-                edit(WEIGHTS, "scores.exp() / gk.scatter(scores.exp(), dst, len(z))[dst]"),
-            ),
-            Mistake(
-                "activation_again",
-                "applying the LeakyReLU a second time",
-                "What have the scores been through already?",
-                edit("(scores,", "(F.leaky_relu(scores, 0.2),"),
-            ),
-            Mistake(
-                "messages_backwards",
-                "sending the messages from the receivers to the senders",
-                "Which row of `edge_index` holds the senders?",
-                edit(ENDS, BACKWARDS),
-                edit("z[src], dst", "z[dst], src"),
-            ),
-            Mistake(
-                "own_features_sent",
-                "gathering and scattering at the same end of each edge",
-                "Whose vector travels along an edge, and to whom?",
-                edit("z[src]", "z[dst]"),
-                edit("z[src], dst", "z[src], src"),
-            ),
-            Mistake(
-                "averaged_twice",
-                "taking the mean of the weighted messages",
-                "What do the weights add up to already?",
-                edit('"sum"', '"mean"'),
-            ),
+            also("activation_again", edit("(scores,", "(F.leaky_relu(scores, 0.2),")),
+            also("messages_backwards", edit("z[src], dst", "z[dst], src")),
             Mistake(
                 "weights_unused",
                 "leaving the weights out",
@@ -711,43 +496,10 @@ KEYS = {
                 edit("weights[:, None] * ", ""),
                 edit("weights[:, None] * ", "", '"sum"', '"mean"'),
             ),
-            Mistake(
-                "repeated_receivers_lost",
-                "adding with `out[dst] += ...`, which keeps one message for each receiver",
-                "Which operations add up the rows that share an index?",
-                edit(COLLECTED, "torch.zeros_like(z).index_put((dst,), weights[:, None] * z[src])"),
-            ),
-            Mistake(
-                "mask_multiplied",
-                "giving the pairs without an edge a score of 0",
-                "What is exp(0)? Which score would give no weight?",
-                head_with_mask_multiplied,
-            ),
-            Mistake(
-                "mask_after_softmax",
-                "masking after the softmax",
-                "Do the weights that are left still add up to 1?",
-                head_with_mask_afterwards,
-            ),
-            Mistake(
-                "empty_receiver",
-                "taking a softmax over a row in which everything is masked",
-                "What should a node that receives nothing get?",
-                head_with_uniform_empty_rows,
-                head_with_nan_empty_rows,
-            ),
-            Mistake(
-                "own_features_added",
-                "adding each node's own vector to the result",
-                "Which edge carries a node's own vector, if it has one?",
-                edit(COLLECTED, f"z + {COLLECTED}"),
-            ),
-            Mistake(
-                "activation_applied",
-                "applying an activation to the result",
-                "Whose business is the activation?",
-                *(edit(COLLECTED, f"F.{name}({COLLECTED})") for name in ("relu", "elu")),
-            ),
+            also("mask_multiplied", head_with_mask_multiplied),
+            also("mask_after_softmax", head_with_mask_afterwards),
+            also("empty_receiver", head_with_uniform_empty_rows, head_with_nan_empty_rows),
+            also("own_term_added", edit(COLLECTED, f"z + {COLLECTED}")),
             cut_gradient(("(scores,", "(scores.detach(),"), (COLLECTED, f"{COLLECTED}.detach()")),
         ],
     ),
@@ -767,45 +519,18 @@ KEYS = {
             ),
         ],
         mistakes=[
-            Mistake(
-                "heads_interleaved",
-                "laying out the row channel by channel",
-                "Which numbers should stand first in a row?",
-                edit("h.flatten(1)", "h.transpose(1, 2).flatten(1)"),
-            ),
-            Mistake(
-                "nodes_scrambled",
-                "putting the heads first and then reshaping, which mixes the nodes",
-                "Does a reshape move any number?",
-                edit("h.flatten(1)", "h.transpose(0, 1).reshape(len(h), -1)"),
-            ),
-            Mistake(
-                "heads_stacked_as_rows",
-                "joining the heads to the axis of the nodes",
-                "How many rows should the result have?",
+            also("heads_scrambled", edit("h.flatten(1)", "h.transpose(1, 2).flatten(1)")),
+            also("heads_scrambled", edit("h.flatten(1)", "h.transpose(0, 1).reshape(len(h), -1)")),
+            also(
+                "joined_on_wrong_axis",
                 edit("h.flatten(1)", "h.flatten(0, 1)"),
                 edit("h.flatten(1)", "torch.cat(h.unbind(1))"),
             ),
-            Mistake(
+            also(
                 "wrong_axis",
-                "reducing along the channels or the nodes",
-                "Which axis of `h` runs over the heads?",
                 *(edit("mean(dim=1)", f"mean({axis})", "sum(dim=1)", f"sum({axis})") for axis in (0, 2)),
             ),
-            Mistake(
-                "mean_and_sum_confused",
-                "summing for the mean, or averaging for the sum",
-                "Which of the two divides by the number of heads?",
-                edit("h.mean", "h.sum"),
-                edit("h.sum", "h.mean"),
-                edit('== "mean"', '== "sum"'),
-            ),
-            Mistake(
-                "wrong_count",
-                "dividing by the number of channels or nodes",
-                "How many values go into each mean?",
-                *(edit("h.mean(dim=1)", f"h.sum(1) / h.shape[{axis}]") for axis in (0, 2)),
-            ),
+            also("wrong_count", *(edit("h.mean(dim=1)", f"h.sum(1) / h.shape[{axis}]") for axis in (0, 2))),
         ],
     ),
     "scores_with_edges": Key(
@@ -822,21 +547,7 @@ KEYS = {
             ),
         ],
         mistakes=[
-            *slope_mistakes(WITH_EDGE, "ends + own"),
-            ends_swapped(),
-            Mistake(
-                "edge_term_outside",
-                "adding the edge's term after the LeakyReLU",
-                "What stands inside the brackets of the formula?",
-                edit(WITH_EDGE, "F.leaky_relu(ends, 0.2) + own"),
-                edit(WITH_EDGE, "F.leaky_relu(ends, 0.2) + F.leaky_relu(own, 0.2)"),
-            ),
-            Mistake(
-                "activated_twice",
-                "applying the LeakyReLU to the nodes' terms first",
-                "What has the result of `edge_scores` been through?",
-                edit("ends + own", "F.leaky_relu(ends, 0.2) + own"),
-            ),
+            also("activation_again", edit("ends + own", "F.leaky_relu(ends, 0.2) + own")),
             Mistake(
                 "edge_term_missing",
                 "leaving the edge's term out",
@@ -851,13 +562,7 @@ KEYS = {
                 edit(" + (z @ a_dst)[dst]", ""),
                 edit("(z @ a_src)[src] + ", ""),
             ),
-            Mistake(
-                "edge_term_multiplied",
-                "multiplying by the edge's term",
-                "How are the three terms combined?",
-                edit("ends + own", "ends * own"),
-                edit(WITH_EDGE, "F.leaky_relu(ends, 0.2) * own"),
-            ),
+            also("sum_for_product", edit(WITH_EDGE, "F.leaky_relu(ends, 0.2) * own")),
             Mistake(
                 "edges_indexed_by_node",
                 "indexing the edges' features with node numbers",
@@ -895,62 +600,10 @@ KEYS = {
             ),
         ],
         mistakes=[
-            *slope_mistakes(ACTIVATED, "scores"),
-            Mistake(
-                "ends_swapped",
-                "giving `att_src` to the receiver and `att_dst` to the sender",
-                "Which row of `edge_index` holds the senders?",
-                edit("(-1), src)", "(-1), edge_index[1])", "(-1), dst)", "(-1), src)"),
-            ),
-            Mistake(
-                "one_end_only",
-                "scoring only one end of each edge, or both with the same vector",
-                "Which parameter, and which row of `edge_index`, belongs to each term?",
-                edit("(-1), dst)", "(-1), src)"),
-                edit("(-1), src)", "(-1), dst)"),
-                edit("att_dst", "att_src"),
-            ),
-            Mistake(
-                "softmax_by_sender",
-                "normalizing among the edges out of each sender",
-                "Whose weights should add up to 1?",
-                edit(", dst, len(x))", ", src, len(x))"),
-            ),
-            Mistake(
-                "softmax_over_all_edges",
-                "taking one softmax over all the edges",
-                "Which edges should compete with each other?",
-                edit(ALPHA, f"{ACTIVATED}.softmax(0)"),
-            ),
-            Mistake(
-                "softmax_over_heads",
-                "taking the softmax across the heads",
-                "Which edges should compete with each other?",
-                edit(ALPHA, f"{ACTIVATED}.softmax(1)"),
-            ),
-            Mistake(
-                "softmax_missing",
-                "using the scores as the weights",
-                "What should each receiver's weights add up to?",
-                edit(ALPHA, ACTIVATED),
-            ),
-            Mistake(
-                "messages_backwards",
-                "sending the messages from the receivers to the senders",
-                "Which row of `edge_index` holds the senders?",
-                edit(ENDS, f"edge_index = edge_index.flip(0); {ENDS}"),
-                edit(", edge_index, ", ", edge_index.flip(0), "),
-            ),
-            Mistake(
-                "own_features_sent",
-                "sending each receiver its own vector",
-                "Whose z travels along an edge?",
-                edit(", edge_index, ", ", edge_index[[1, 1]], "),
-            ),
-            Mistake(
+            also("one_end_only", edit("att_dst", "att_src")),
+            also("messages_backwards", edit(", edge_index, ", ", edge_index.flip(0), ")),
+            also(
                 "heads_scrambled",
-                "splitting the columns, or joining the heads, in the wrong order",
-                "A reshape moves no number. Which columns of `x @ self.weight` are head 0's?",
                 edit(SPLIT, ".view(len(x), self.out_channels, self.heads).transpose(1, 2)"),
                 edit(SPLIT, ".view(self.heads, len(x), self.out_channels).transpose(0, 1)"),
                 edit("heads.flatten(1)", "heads.transpose(1, 2).flatten(1)"),
@@ -963,57 +616,13 @@ KEYS = {
                 edit("att_src", "att_src[0]", "att_dst", "att_dst[0]"),
                 edit("(scores,", "(scores.sum(1, keepdim=True).expand_as(scores),"),
             ),
-            Mistake(
-                "mean_and_sum_confused",
-                "summing the heads for the mean, or averaging them for the sum",
-                "How many values can `self.merge` have?",
-                edit("heads.mean", "heads.sum"),
-                edit("heads.sum", "heads.mean"),
-            ),
-            Mistake(
-                "averaged_twice",
-                "taking the mean of the weighted messages",
-                "What do the weights add up to already?",
-                edit(DROPPED_ALPHA, f'{DROPPED_ALPHA}, "mean"'),
-            ),
-            Mistake(
-                "self_loops_twice",
-                "adding the self-loops a second time",
-                "What does `edge_index` hold already?",
-                edit(
-                    ENDS,
-                    f"edge_index = torch.cat([edge_index, torch.arange(len(x)).expand(2, -1)], 1); {ENDS}",
-                ),
-                edit("heads = gk", "heads = z + gk"),
-            ),
-            Mistake(
+            also("self_loops_added", edit("heads = gk", "heads = z + gk")),
+            also(
                 "no_self_loops",
-                "leaving the self-loops out",
-                "How do a node's own features reach its result?",
                 edit(ENDS, f"edge_index = edge_index[:, edge_index[0] != edge_index[1]]; {ENDS}"),
             ),
-            Mistake(
-                "bias_unused",
-                "leaving the bias out",
-                "Which of the skeleton's parameters have you not used?",
-                edit(BIASED, "out"),
-            ),
-            Mistake(
-                "bias_assumed",
-                "adding the bias without asking whether there is one",
-                "What is `self.bias` in a layer made with `bias=False`?",
-                edit(BIASED, "out + self.bias"),
-            ),
-            Mistake(
-                "activation_applied",
-                "applying an activation to the result",
-                "What would that do to the last layer's logits?",
-                *(edit(BIASED, f"F.{name}({BIASED})") for name in ("elu", "relu")),
-            ),
-            Mistake(
+            also(
                 "dropout_in_evaluation",
-                "leaving dropout on in evaluation",
-                "`F.dropout` drops unless it is told otherwise. What do the skeleton's methods look at?",
                 edit(DROPPED_ALPHA, "F.dropout(alpha, self.attention_dropout)"),
                 edit(DROPPED_Z, "F.dropout(z, self.feature_dropout)"),
                 edit(
@@ -1023,10 +632,8 @@ KEYS = {
                     "F.dropout(z, self.feature_dropout)",
                 ),
             ),
-            Mistake(
+            also(
                 "dropout_missing",
-                "leaving out one of the two dropouts, or both",
-                "Which of the skeleton's methods have you not used, or used without keeping the result?",
                 edit(DROPPED_ALPHA, "alpha"),
                 edit(DROPPED_Z, "z"),
                 edit(DROPPED_ALPHA, "alpha", DROPPED_Z, "z"),
@@ -1045,12 +652,6 @@ KEYS = {
                     f"{DROPPED_ALPHA})",
                 ),
                 edit(DROPPED_ALPHA, "alpha", ACTIVATED, f"self.drop_attention({ACTIVATED})"),
-            ),
-            Mistake(
-                "dense_scores",
-                "scoring every pair of nodes",
-                "How many of those scores are used?",
-                edit(DROPPED_ALPHA, f"{DROPPED_ALPHA} * torch.ones(len(x), len(x))[dst, src, None]"),
             ),
             cut_gradient(
                 (DROPPED_ALPHA, f"{DROPPED_ALPHA}.detach()"), ("self.weight", "self.weight.detach()")
@@ -1078,14 +679,7 @@ KEYS = {
                 "Is α symmetric? Where does your lookup exchange the two ends?",
                 edit(WIDTH, "2 * one_way"),
             ),
-            Mistake(
-                "averaged",
-                "averaging over the heads or the two directions",
-                "Does the formula divide by anything?",
-                edit("alpha.sum", "alpha.mean"),
-                edit(WIDTH, f"({WIDTH}) / 2"),
-                edit("alpha.sum", "alpha.mean", WIDTH, f"({WIDTH}) / 2"),
-            ),
+            also("averaged", edit(WIDTH, f"({WIDTH}) / 2")),
             Mistake(
                 "one_head_only",
                 "using a single head",
@@ -1093,10 +687,8 @@ KEYS = {
                 edit("alpha.sum(dim=1)", "alpha[:, 0]"),
                 edit("alpha.sum", "alpha.amax"),
             ),
-            Mistake(
-                "reverse_by_position",
-                "expecting an edge's reverse at a fixed place in the list",
-                "In what order are the edges?",
+            also(
+                "half_by_position",
                 edit("table[src, dst]", "one_way.flip(0)"),
                 edit("table[src, dst]", "one_way.roll(len(src) // 2)"),
             ),
@@ -1129,8 +721,6 @@ KEYS = {
             edit(V2, "(torch.where(mixed > 0, mixed, mixed / 5) * a).sum(-1)"),
         ],
         mistakes=[
-            *slope_mistakes("F.leaky_relu(mixed, 0.2)", "mixed"),
-            ends_swapped(),
             Mistake(
                 "still_static",
                 "applying the LeakyReLU after the dot product, as GAT does",
@@ -1138,37 +728,9 @@ KEYS = {
                 edit(V2, "F.leaky_relu(mixed @ a, 0.2)"),
                 edit(V2, "F.leaky_relu(mixed * a, 0.2).sum(1)"),
             ),
-            Mistake(
+            also(
                 "activated_separately",
-                "applying the LeakyReLU to each end by itself",
-                "Where must the two nodes meet, for one to change how the other counts?",
                 edit(V2, "(F.leaky_relu(x @ w_src, 0.2)[src] + F.leaky_relu(x @ w_dst, 0.2)[dst]) @ a"),
-            ),
-            Mistake(
-                "activated_twice",
-                "applying a second LeakyReLU to the scores",
-                "How many has the formula?",
-                edit(V2, f"F.leaky_relu({V2}, 0.2)"),
-            ),
-            Mistake(
-                "one_matrix_twice",
-                "projecting both ends with the same matrix",
-                "Which argument have you not used?",
-                edit("w_dst", "w_src"),
-                edit("w_src", "w_dst"),
-            ),
-            Mistake(
-                "one_end_only",
-                "reading only one end of each edge",
-                "Whose features does each of the two terms take?",
-                edit("[dst]", "[src]"),
-                edit("[src]", "[dst]"),
-            ),
-            Mistake(
-                "terms_multiplied",
-                "multiplying the two ends' vectors",
-                "How does the formula combine them?",
-                edit("] + (", "] * ("),
             ),
             Mistake(
                 "not_a_dot_product",

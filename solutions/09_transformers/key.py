@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 import gnn_kit as gk
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 from gnn_kit.layers.attention import AttentionSkeleton
 
 
@@ -102,52 +102,13 @@ EVENS = "torch.arange(0, channels, 2)"
 def scale_mistakes(root: str, width: str, *other_widths: str) -> list[Mistake]:
     return [
         Mistake(
-            "not_scaled",
-            "leaving out the division by √p",
-            "How do dot products grow with the keys' width?",
-            edit(f" / {root}", ""),
-        ),
-        Mistake(
-            "root_missing",
-            "dividing by p, not by its root",
-            "Is p the dot product's variance, or its standard deviation?",
-            edit(root, width),
-        ),
-        Mistake(
-            "scale_multiplied",
-            "multiplying by √p",
-            "Should wider keys make the scores larger still?",
-            edit(f"/ {root}", f"* {root}"),
-        ),
-        Mistake(
             "wrong_width",
             "taking another size for p",
             "How many terms does one dot product add up?",
             *(edit(root, f"math.sqrt({other})") for other in other_widths),
         ),
-        Mistake(
-            "width_fixed",
-            "dividing by 2, as in the worked example, whatever p is",
-            "Where can you read p from?",
-            edit(root, "2"),
-        ),
-        Mistake(
-            "exponent_without_brackets",
-            "writing `** 1/2`, which takes the power 1 and then halves it",
-            "Which binds more tightly in Python, `**` or `/`?",
-            edit(root, f"{width} ** 1 / 2"),
-            edit(root, f"({width} ** 1 / 2)"),
-        ),
+        also("argument_fixed", edit(root, "2")),
     ]
-
-
-def cut_gradient(old: str) -> Mistake:
-    return Mistake(
-        "cut_gradient",
-        "taking a tensor out of the computation graph, with `.detach()`, `.item()` or NumPy",
-        "How would the loss reach the parameters?",
-        edit(old, f"({old}).detach()"),
-    )
 
 
 KEYS = {
@@ -163,16 +124,9 @@ KEYS = {
             edit(PAIRS, "torch.cartesian_prod(nodes, nodes).T"),
         ],
         mistakes=[
-            Mistake(
-                "no_self_loops",
-                "leaving out the self-loops",
-                "May a word attend to itself?",
-                edit(PAIRS, f"({ONES} - torch.eye(num_nodes)).nonzero().T"),
-            ),
-            Mistake(
+            also("no_self_loops", edit(PAIRS, f"({ONES} - torch.eye(num_nodes)).nonzero().T")),
+            also(
                 "one_direction",
-                "listing each pair in one direction only",
-                "Is the edge from i to j the same as the edge from j to i?",
                 *(
                     edit(PAIRS, f"{ONES}.{half}.nonzero().T")
                     for half in ("triu()", "tril()", "triu(1)", "tril(-1)")
@@ -192,22 +146,10 @@ KEYS = {
                 edit(PAIRS, f"torch.cat([{PAIRS}, torch.stack([nodes, nodes])], 1)"),
             ),
             Mistake(
-                "edges_as_rows",
-                "giving each edge a row",
-                "Which axis of an `edge_index` counts the edges?",
-                edit(PAIRS, f"{PAIRS}.T"),
-            ),
-            Mistake(
                 "matrix_returned",
                 "returning the adjacency matrix",
                 "What do the two rows of an `edge_index` hold?",
                 edit(PAIRS, ONES),
-            ),
-            Mistake(
-                "counted_from_one",
-                "numbering the nodes from 1",
-                "What is the number of the first node?",
-                edit(PAIRS, f"{PAIRS} + 1"),
             ),
         ],
     ),
@@ -223,50 +165,10 @@ KEYS = {
         ],
         mistakes=[
             *scale_mistakes(ROOT, "k.shape[1]", "len(k)", "len(src)"),
-            Mistake(
-                "ends_swapped",
-                "taking the sender's query and the receiver's key",
-                "Which end asks, and which row of `edge_index` holds it?",
-                edit("src, dst = ", "dst, src = "),
-            ),
-            Mistake(
-                "one_end_only",
-                "taking the query and the key from the same node",
-                "Whose query, and whose key?",
-                edit("q[dst]", "q[src]"),
-                edit("k[src]", "k[dst]"),
-            ),
-            Mistake(
-                "channels_averaged",
-                "averaging over the channels",
-                "Is a dot product a mean or a sum?",
-                edit(".sum", ".mean"),
-            ),
-            Mistake(
-                "terms_added",
-                "adding the query to the key",
-                "What lets the receiver change the order of the senders?",
-                edit("] * k", "] + k"),
-            ),
-            Mistake(
-                "all_pairs_of_edges",
-                "multiplying the two gathered matrices",
-                "How many dot products should one edge have?",
-                edit(PRODUCTS, "(q[dst] @ k[src].T)"),
-            ),
-            Mistake(
-                "activation_applied",
-                "applying a LeakyReLU, as GAT does",
-                "What is in this scorer's formula?",
-                edit(PRODUCTS, f"F.leaky_relu({PRODUCTS}, 0.2)"),
-            ),
-            Mistake(
-                "softmax_too_early",
-                "taking the softmax already",
-                "Does this function return scores, or weights?",
+            also(
+                "softmax_on_result",
                 edit(f"{PRODUCTS} / {ROOT}", f"gk.edge_softmax({PRODUCTS} / {ROOT}, dst, len(q))"),
             ),
-            cut_gradient(PRODUCTS),
         ],
     ),
     "attention": Key(
@@ -285,36 +187,11 @@ KEYS = {
         mistakes=[
             *scale_mistakes(ROOT, "k.shape[1]", "v.shape[1]", "len(k)"),
             Mistake(
-                "softmax_by_sender",
-                "taking the softmax down the columns",
-                "Whose weights should add up to 1, and along which axis do they lie?",
-                edit("dim=1", "dim=0"),
-            ),
-            Mistake(
-                "softmax_over_all_edges",
-                "taking one softmax over the whole table",
-                "Which scores should compete with each other?",
-                edit(WEIGHTS, "table.flatten().softmax(0).view_as(table)"),
-            ),
-            Mistake(
-                "softmax_missing",
-                "using the scores as the weights",
-                "What should each receiver's weights add up to?",
-                edit(WEIGHTS, "table"),
-                edit(WEIGHTS, "table.exp()"),
-            ),
-            Mistake(
                 "ends_swapped",
                 "exchanging the queries and the keys, or transposing the weights",
                 "What does a row of the table belong to?",
                 edit("q @ k.T", "k @ q.T"),
                 edit(WEIGHTS, f"{WEIGHTS}.T"),
-            ),
-            Mistake(
-                "transpose_missing",
-                "multiplying Q by K, not by its transpose",
-                "Which axis do the two have in common?",
-                edit("k.T", "k"),
             ),
             Mistake(
                 "scaled_after_softmax",
@@ -335,17 +212,8 @@ KEYS = {
                 edit(" @ v", ""),
                 edit("@ v", "@ k"),
             ),
-            Mistake(
-                "overflow",
-                "exponentiating the scores as they are",
-                "What does a stable softmax subtract first?",
-                edit(WEIGHTS, "(table.exp() / table.exp().sum(1, keepdim=True))"),
-            ),
-            cut_gradient(WEIGHTS),
-            Mistake(
+            also(
                 "global_maximum",
-                "subtracting one maximum from the whole table",
-                "What happens to a row whose scores all lie far below it?",
                 edit(
                     WEIGHTS,
                     "((table - table.max()).exp() / (table - table.max()).exp().sum(1, keepdim=True))",
@@ -361,34 +229,10 @@ KEYS = {
         ],
         right=[window_in_a_loop, edit(BAND, f"{ONES}.tril(ahead).triu(-back).bool()")],
         mistakes=[
-            Mistake(
-                "mask_transposed",
-                "exchanging past and future",
-                "Row i lists the words that i hears. On which side of the diagonal are the earlier ones?",
-                edit(BAND, f"({BAND}).T"),
-            ),
-            Mistake(
-                "mask_inverted",
-                "marking the pairs that may not attend",
-                "What does True mean in this course?",
-                edit(BAND, f"~({BAND})"),
-            ),
-            Mistake(
-                "off_by_one",
-                "making the window one word too short or too long",
-                "With back=1, how many earlier words does a word hear?",
-                edit(">=", ">"),
-                edit("<=", "<"),
-                edit(">=", ">", "<=", "<"),
-                edit("-back", "-back - 1"),
-                edit("ahead", "ahead + 1"),
-            ),
-            Mistake(
-                "no_self_loops",
-                "leaving out the word itself",
-                "What belongs on the diagonal?",
-                edit(BAND, f"{BAND} & (offset != 0)"),
-            ),
+            also("mask_transposed", edit(BAND, f"({BAND}).T")),
+            also("mask_inverted", edit(BAND, f"~({BAND})")),
+            also("off_by_one", edit(">=", ">", "<=", "<")),
+            also("no_self_loops", edit(BAND, f"{BAND} & (offset != 0)")),
             Mistake(
                 "one_bound_only",
                 "using only one of the two bounds",
@@ -398,12 +242,7 @@ KEYS = {
                 edit(BAND, "offset >= -back"),
                 edit(" & ", " | "),
             ),
-            Mistake(
-                "sign_lost",
-                "comparing with `back` where its negative is needed",
-                "What is the sign of j - i for an earlier sender?",
-                edit("-back", "back"),
-            ),
+            also("wrong_sign", edit("-back", "back")),
             Mistake(
                 "wraps_round",
                 "letting an index run below 0",
@@ -427,81 +266,19 @@ KEYS = {
             edit(CLEARED, ".nan_to_num()"),
         ],
         mistakes=[
-            Mistake(
-                "mask_multiplied",
-                "setting the missing edges' scores to 0",
-                "What is exp(0)? Which score would give no weight?",
-                edit(FILLED, "scores * mask", CLEARED, ""),
-            ),
-            Mistake(
-                "mask_after_softmax",
-                "letting the missing edges take part in the softmax, and masking afterwards",
-                "Do the weights that are left still add up to 1?",
-                edit(FILLED, "scores"),
-                edit(FILLED, "scores * mask"),
-            ),
-            Mistake(
-                "mask_unused",
-                "leaving the mask out",
-                "`masked_fill` returns a new tensor. Do you keep it?",
-                edit(FILLED, "scores", CLEARED, ""),
-            ),
-            Mistake(
-                "mask_added",
-                "adding the mask itself to the scores",
-                "How far must a score fall to lose all its weight?",
-                edit(FILLED, "scores + mask", CLEARED, ""),
-            ),
-            Mistake(
+            also("mask_multiplied", edit(FILLED, "scores * mask", CLEARED, "")),
+            also("mask_after_softmax", edit(FILLED, "scores"), edit(FILLED, "scores * mask")),
+            also("mask_added", edit(FILLED, "scores + mask", CLEARED, "")),
+            also(
                 "mask_inverted",
-                "removing the edges that exist",
-                "Where does `masked_fill` write: at True, or at False?",
                 edit("(~mask, -", "(mask, -", CLEARED, ""),
-                edit("(~mask, -", "(mask, -", CLEARED, ".nan_to_num()"),
                 edit("(~mask, -torch.inf", "(mask, -1e9", CLEARED, ""),
             ),
-            Mistake(
-                "mask_transposed",
-                "reading the mask as [sender, receiver]",
-                "What does a row of the mask belong to?",
-                edit("(~mask, -", "(~mask.T, -", CLEARED, ".nan_to_num()"),
-            ),
-            Mistake(
-                "softmax_by_sender",
-                "taking the softmax over the receivers",
-                "The scores have three axes. Which one runs over the senders?",
-                edit("dim=-1", "dim=1"),
-                edit("dim=-1", "dim=1", CLEARED, ""),
-            ),
-            Mistake(
-                "softmax_over_heads",
-                "taking the softmax across the heads",
-                "Which scores should compete with each other?",
-                edit("dim=-1", "dim=0"),
-            ),
-            Mistake(
-                "empty_row_nan",
-                "leaving a NaN in a row without edges, or in its gradient",
-                "What is a softmax of nothing but -inf, and does multiplying by 0 remove it?",
-                edit(CLEARED, ""),
-                edit(FILLED, "scores + mask.float().log()"),
-            ),
-            Mistake(
-                "empty_row_uniform",
-                "leaving a row without edges to the softmax",
-                "What is the softmax of a row of equal scores, however low?",
-                edit("-torch.inf", "-1e9", CLEARED, ""),
-            ),
-            Mistake(
-                "zero_taken_for_no_edge",
-                "masking every score that is 0",
-                "Can a real edge have a score of 0?",
-                edit("(~mask, -", "(scores * mask == 0, -"),
-            ),
-            Mistake(
+            also("empty_receiver", edit(CLEARED, ""), edit(FILLED, "scores + mask.float().log()")),
+            also("empty_receiver", edit("-torch.inf", "-1e9", CLEARED, "")),
+            also("zero_taken_for_no_edge", edit("(~mask, -", "(scores * mask == 0, -")),
+            also(
                 "overflow",
-                "exponentiating the scores as they are",
-                "What does a stable softmax subtract first?",
                 *(
                     edit(SOFTMAX, f"{exps} / ({exps}.sum(-1, keepdim=True) + 1e-12)")
                     for exps in ("allowed.exp()", "(scores.exp() * mask)")
@@ -514,13 +291,6 @@ KEYS = {
                 edit(SOFTMAX, "F.normalize(scores.softmax(-1) * mask, p=1, dim=-1)"),
                 edit("-torch.inf", "-100"),
             ),
-            Mistake(
-                "changed_argument",
-                "filling `scores` in place",
-                "Whose tensor does `scores[...] = ...` change?",
-                edit("scores.masked_fill", "scores.masked_fill_"),
-            ),
-            cut_gradient(SOFTMAX),
         ],
     ),
     "self_attention": Key(
@@ -536,10 +306,8 @@ KEYS = {
         ],
         mistakes=[
             *scale_mistakes(HEAD_ROOT, "self.head_channels", "self.channels", "self.heads", "len(x)"),
-            Mistake(
+            also(
                 "heads_scrambled",
-                "reshaping where a transpose is needed, or the other way round",
-                "A reshape moves no number. In what order are the axes just before each one?",
                 edit(SPLIT, ".view(self.heads, len(x), -1)"),
                 edit(JOINED, "heads.reshape(len(x), -1)"),
                 edit(SPLIT, ".view(self.heads, len(x), -1)", JOINED, "heads.reshape(len(x), -1)"),
@@ -560,12 +328,6 @@ KEYS = {
                 edit(SPLIT, ".view(len(x), self.heads, -1)", JOINED, "heads.flatten(1)"),
             ),
             Mistake(
-                "ends_swapped",
-                "exchanging the queries and the keys",
-                "What does a row of the scores belong to?",
-                edit("q, k, v =", "k, q, v ="),
-            ),
-            Mistake(
                 "wrong_projection",
                 "using one of the matrices in another's place",
                 "Which of the four matrices have you not used, or used in the wrong role?",
@@ -574,47 +336,10 @@ KEYS = {
                 edit("self.w_value", "torch.eye(self.channels)"),
                 edit("q, k, v =", "q, v, k ="),
             ),
-            Mistake(
-                "softmax_by_sender",
-                "taking the softmax over the receivers",
-                "The scores have three axes. Which one runs over the senders?",
-                edit("dim=-1", "dim=1"),
-            ),
-            Mistake(
-                "softmax_missing",
-                "using the scores as the weights",
-                "What should each receiver's weights add up to?",
-                edit("scores.softmax(dim=-1)", "scores"),
-            ),
-            Mistake(
-                "mask_unused",
-                "leaving the mask out",
-                "`masked_fill` returns a new tensor. Do you keep it?",
-                edit(FILLED, "scores"),
-            ),
-            Mistake(
-                "mask_inverted",
-                "removing the edges that exist",
-                "Where does `masked_fill` write: at True, or at False?",
-                edit("~mask", "mask"),
-                edit("~mask, -torch.inf", "mask, -1e9"),
-            ),
-            Mistake(
-                "mask_transposed",
-                "reading the mask as [sender, receiver]",
-                "What does a row of the mask belong to?",
-                edit("~mask", "~mask.T"),
-            ),
-            Mistake(
-                "mask_multiplied",
-                "setting the missing edges' scores to 0",
-                "What is exp(0)? Which score would give no weight?",
-                edit(FILLED, "scores * mask"),
-            ),
-            Mistake(
+            also("mask_inverted", edit("~mask, -torch.inf", "mask, -1e9")),
+            also("mask_transposed", edit("~mask", "~mask.T")),
+            also(
                 "mask_after_softmax",
-                "masking after the softmax",
-                "Do the weights that are left still add up to 1?",
                 edit(
                     FILLED,
                     "scores",
@@ -628,33 +353,8 @@ KEYS = {
                 "What is `mask` for the complete graph?",
                 edit("mask is not None", "True"),
             ),
-            Mistake(
-                "output_matrix_unused",
-                "leaving out W_out",
-                "What mixes the heads?",
-                edit(" @ self.w_out", ""),
-            ),
-            Mistake(
-                "input_added",
-                "adding the input to the result",
-                "A transformer block does that around this layer. Is it in the layer's formula?",
-                edit("self.w_out", "self.w_out + x"),
-            ),
-            cut_gradient("scores.softmax(dim=-1)"),
-            Mistake(
-                "weight_transposed",
-                "multiplying by the transposes of the matrices",
-                "`F.linear` transposes its matrix. Does the formula?",
-                edit("x @ weight", "x @ weight.T"),
-                edit("self.w_out", "self.w_out.T"),
-                edit("x @ weight", "x @ weight.T", "self.w_out", "self.w_out.T"),
-            ),
-            Mistake(
-                "mask_added",
-                "adding the mask to the scores, as ones and zeros",
-                "Which score would give a missing edge no weight at all?",
-                edit(FILLED, "scores + mask"),
-            ),
+            also("own_term_added", edit("self.w_out", "self.w_out + x")),
+            also("weight_transposed", edit("x @ weight", "x @ weight.T", "self.w_out", "self.w_out.T")),
         ],
     ),
     "position_codes": Key(
@@ -700,19 +400,8 @@ KEYS = {
                 edit("angles.cos()", "(angles * 10000 ** (-1 / channels)).cos()"),
                 edit(EVENS, f"2 * {EVENS}", "angles.cos()", "(angles * 10000 ** (-2 / channels)).cos()"),
             ),
-            Mistake(
-                "sign_lost",
-                "losing the minus in the exponent",
-                "Should the later columns turn faster, or more slowly?",
-                edit("(-torch", "(torch"),
-            ),
-            Mistake(
-                "counted_from_one",
-                "counting the places or the frequencies from 1",
-                "What are the first t and the first m?",
-                edit("(num_nodes)", "(1, num_nodes + 1)"),
-                edit(EVENS, f"({EVENS} + 2)"),
-            ),
+            also("wrong_sign", edit("(-torch", "(torch")),
+            also("numbered_from_one", edit(EVENS, f"({EVENS} + 2)")),
             Mistake(
                 "wrong_constant",
                 "using another base than 10,000, or another divisor than the width",

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 
 
 def plain_into_a_tensor(h: Tensor, a_hat: Tensor, weights: Tensor) -> Tensor:
@@ -81,11 +81,9 @@ def virtual_node_in_a_loop(x: Tensor, edge_index: Tensor) -> tuple[Tensor, Tenso
 
 PRODUCT = "a_hat @ states[-1] @ weight"
 LAYER = f"({PRODUCT}).relu()"
-STACKED = "torch.stack(states)"
 RESIDUAL = "states[-1] + update"
 INITIAL = "beta * h + (1 - beta) * update"
 LIMIT = "root * (above / below)[component]"
-DEGREES = "torch.bincount(dst, minlength=len(h)) + 1"
 GAPS = "(level[src] - level[dst])"
 COINS = "torch.rand(once.shape[1]) >= p"
 BOTH_WAYS = "torch.cat([kept, kept.flip(0)], dim=1)"
@@ -98,72 +96,8 @@ OTHER_PRODUCTS = [
     edit(LAYER, "F.relu(a_hat @ F.linear(states[-1], weight.T))"),
 ]
 STACK_MISTAKES = [
-    Mistake(
-        "input_reused",
-        "giving every layer the original `h`",
-        "What should the second layer read?",
-        edit("@ states[-1]", "@ h"),
-    ),
-    Mistake(
-        "no_activation",
-        "leaving the ReLU out",
-        "What do several linear layers in a row amount to?",
-        edit(".relu()", ""),
-    ),
-    Mistake(
-        "last_activation_missing",
-        "leaving the ReLU out of the last layer",
-        "These states are hidden features, not logits. Which layers get a ReLU?",
-        edit(LAYER, f"({LAYER} if len(states) < len(weights) else {PRODUCT})"),
-    ),
-    Mistake(
-        "activation_too_early",
-        "applying the ReLU before one of the products",
-        "What stands inside the ReLU's brackets?",
-        edit(LAYER, "a_hat @ (states[-1] @ weight).relu()"),
-        edit(LAYER, "(a_hat @ states[-1]).relu() @ weight"),
-    ),
-    Mistake(
-        "one_weight",
-        "using the same matrix in every layer",
-        "Which matrix belongs to layer l?",
-        edit("@ weight", "@ weights[0]"),
-    ),
-    Mistake(
-        "weight_transposed",
-        "multiplying by the transpose of W",
-        "`F.linear` transposes its matrix. Does the formula?",
-        edit("@ weight", "@ weight.T"),
-    ),
-    Mistake("graph_unused", "leaving Â out", "Where do the neighbours come in?", edit("a_hat @ ", "")),
-    Mistake(
-        "messages_backwards",
-        "multiplying by the transpose of Â",
-        "In `a_hat[receiver, sender]`, which index should be summed over?",
-        edit("a_hat @", "a_hat.T @"),
-    ),
-    Mistake(
-        "states_missing",
-        "leaving out the first state, or returning only the last",
-        "How many states are there, with the input?",
-        edit(STACKED, "torch.stack(states[1:])"),
-        edit(STACKED, "states[-1]"),
-        edit(STACKED, "torch.stack(states[:-1])"),
-    ),
-    Mistake(
-        "wrong_axis",
-        "joining the states along another axis",
-        "Which axis of the result counts the layers, and is it a new one?",
-        edit(STACKED, "torch.cat(states)"),
-        edit(STACKED, "torch.stack(states, 1)"),
-    ),
-    Mistake(
-        "cut_gradient",
-        "taking a state out of the computation graph, with `.detach()` or NumPy",
-        "How would the loss reach the first layer?",
-        edit(STACKED, f"{STACKED}.detach()"),
-        edit("@ states[-1]", "@ states[-1].detach()"),
-    ),
+    also("last_activation_missing", edit(LAYER, f"({LAYER} if len(states) < len(weights) else {PRODUCT})")),
+    also("one_weight", edit("@ weight", "@ weights[0]")),
 ]
 
 KEYS = {
@@ -201,54 +135,32 @@ KEYS = {
                 edit("/ below", "/ below.sum()"),
                 edit("(above /", "(above.sum(0) /"),
             ),
-            Mistake(
-                "root_missing",
-                "using the degrees where the formula has their roots",
-                "Which of the three degrees in the formula stand under a root?",
-                edit(".sqrt()", ""),
-                edit("return root", "return root**2"),
-                edit("root * x", "root**2 * x"),
-            ),
+            also("root_missing", edit("return root", "return root**2"), edit("root * x", "root**2 * x")),
             Mistake(
                 "features_not_weighted",
                 "summing the features without their roots",
-                "What multiplies x_j above the line?",
+                "What multiplies $x_j$ above the line?",
                 edit("root * x", "x"),
                 edit(LIMIT, 'root * gk.scatter(x, component, count, "mean")[component]'),
             ),
-            Mistake(
+            also(
                 "wrong_denominator",
-                "dividing by something other than the sum of the degrees",
-                "What is the squared length of the vector of roots?",
                 edit("d_tilde[:, None]", "root"),
                 edit("d_tilde[:, None]", "torch.ones_like(root)"),
                 edit("/ below", "/ below.sqrt()"),
                 edit(" / below", ""),
             ),
-            Mistake(
-                "self_loops_twice",
-                "adding 1 to `d_tilde`",
-                "What does the tilde stand for?",
-                edit("root, count", "d_tilde = d_tilde + 1; root, count"),
+            also("self_loops_added", edit("root, count", "d_tilde = d_tilde + 1; root, count")),
+            also(
+                "exponent_sign", edit(".sqrt()", ".rsqrt()"), edit(LIMIT, "(above / below)[component] / root")
             ),
-            Mistake(
-                "root_inverted",
-                "dividing by the roots",
-                "Does a node of high degree end with more, or with less?",
-                edit(".sqrt()", ".rsqrt()"),
-                edit(LIMIT, "(above / below)[component] / root"),
-            ),
-            Mistake(
-                "features_mixed",
-                "summing over the features too",
-                "Does Â ever mix two columns?",
+            also(
+                "all_reduced",
                 edit("root * x", "(root * x).sum(1, keepdim=True).expand_as(x)"),
                 edit("root * x", "(root * x).sum(1, keepdim=True)"),
             ),
-            Mistake(
+            also(
                 "assumes_sorted",
-                "assuming that a component's nodes stand next to each other",
-                "In what order are the nodes?",
                 edit(LIMIT, f"({LIMIT})[component.argsort(stable=True)]"),
                 edit("[component]", "[component.sort().values]"),
             ),
@@ -262,18 +174,7 @@ KEYS = {
         ],
         right=[roughness_as_a_trace, roughness_in_a_loop],
         mistakes=[
-            Mistake(
-                "edges_counted_twice",
-                "counting each edge in both directions",
-                "How many columns does one undirected edge have?",
-                edit(" / 2", ""),
-            ),
-            Mistake(
-                "halved_twice",
-                "halving a sum that has each edge once",
-                "How often does your sum meet each edge?",
-                edit(" / 2", " / 4"),
-            ),
+            also("counted_twice", edit(" / 2", "")),
             Mistake(
                 "degrees_unused",
                 "comparing the features without dividing by the roots",
@@ -281,70 +182,23 @@ KEYS = {
                 edit(" / d_tilde.sqrt()[:, None]", ""),
                 edit(" / d_tilde.sqrt()[:, None]", "", " / 2", ""),
             ),
-            Mistake(
-                "degree_without_loop",
-                "leaving the self-loop out of the degrees",
-                "What does the tilde stand for?",
-                edit(" + 1", ""),
-                edit(" + 1", "", " / 2", ""),
-            ),
-            Mistake(
-                "degree_counted_twice",
-                "counting both rows of `edge_index` for the degrees",
-                "How often does a neighbour appear in one row?",
-                edit("bincount(dst", "bincount(edge_index.flatten()"),
-            ),
-            Mistake(
-                "root_missing",
-                "dividing by the degrees, or multiplying by their roots",
-                "What is the limit proportional to?",
-                edit(".sqrt()", ""),
-                edit("h / d_tilde", "h * d_tilde"),
-            ),
-            Mistake(
-                "not_normalized",
-                "returning the energy without dividing it",
-                "Should doubling h change its roughness?",
-                edit(" / h.square().sum()", ""),
-                edit(" / h.square().sum()", "", " / 2", ""),
-            ),
-            Mistake(
+            also("counted_twice", edit("bincount(dst", "bincount(edge_index.flatten()")),
+            also("root_missing", edit("h / d_tilde", "h * d_tilde")),
+            also("not_divided", edit(" / h.square().sum()", "", " / 2", "")),
+            also(
                 "wrong_denominator",
-                "dividing by something other than the sum of the squares of h",
-                "Should doubling h change its roughness, and which features stand below the line?",
                 *(
                     edit("h.square().sum()", other)
                     for other in ("level.square().sum()", "h.norm()", "len(h)", "h.square().mean()")
                 ),
             ),
-            Mistake(
+            also(
                 "not_squared",
-                "adding up the differences' lengths, not their squares",
-                "What power has each norm in the formula?",
                 edit(f"{GAPS}.square()", f"{GAPS}.norm(dim=1)"),
-                edit(f"{GAPS}.square()", f"{GAPS}.abs()"),
                 edit(f"{GAPS}.square()", f"{GAPS}.norm(dim=1)", "h.square()", "h.norm(dim=1)"),
             ),
-            Mistake(
-                "averaged",
-                "averaging over the edges",
-                "Does the formula divide by their number?",
-                edit(".sum() / 2", ".sum(1).mean()"),
-                edit(".sum() / 2", ".sum(1).mean() / 2"),
-                edit(".sum() / 2", ".mean() / 2"),
-            ),
-            Mistake(
-                "isolated_nodes_missed",
-                "counting degrees only up to the last node that has an edge",
-                "How long is the result of `bincount`?",
-                edit(", minlength=len(h)", ""),
-            ),
-            Mistake(
-                "half_by_position",
-                "taking the first half of the columns for one direction of each edge",
-                "The columns are in no order. What else can you do about edges that are listed twice?",
-                edit(" / 2", "", GAPS, f"{GAPS}[: len(src) // 2]"),
-            ),
+            also("averaged", edit(".sum() / 2", ".sum(1).mean()"), edit(".sum() / 2", ".sum(1).mean() / 2")),
+            also("half_by_position", edit(" / 2", "", GAPS, f"{GAPS}[: len(src) // 2]")),
         ],
     ),
     "residual_layers": Key(
@@ -388,18 +242,6 @@ KEYS = {
                 edit(RESIDUAL, f"({RESIDUAL}) / 2"),
             ),
             Mistake(
-                "changed_argument",
-                "adding in place, so that all the states are one tensor",
-                "What does `+=` do to the states already in your list?",
-                edit(RESIDUAL, "h.add_(update)", "@ states[-1]", "@ h.clone()"),
-            ),
-            Mistake(
-                "input_reused_twice",
-                "computing every state from the original `h`",
-                "What should the second layer read, and what should its skip carry?",
-                edit("@ states[-1]", "@ h", RESIDUAL, "h + update"),
-            ),
-            Mistake(
                 "states_shared",
                 "adding in place, so that the later states are all one tensor",
                 "What does `+=` do to the states already in your list?",
@@ -428,20 +270,7 @@ KEYS = {
                 "Which of the two keeps the share β?",
                 edit(INITIAL, "(1 - beta) * h + beta * update"),
             ),
-            Mistake(
-                "share_missing",
-                "leaving out one of the two shares",
-                "What should they add up to?",
-                edit("(1 - beta) * ", ""),
-                edit("beta * h", "h"),
-                edit(INITIAL, "h + update"),
-            ),
-            Mistake(
-                "beta_fixed",
-                "using 0.2 in place of the argument",
-                "Which argument have you not used?",
-                edit(INITIAL, "0.2 * h + 0.8 * update"),
-            ),
+            also("argument_fixed", edit(INITIAL, "0.2 * h + 0.8 * update")),
             Mistake(
                 "skip_missing",
                 "leaving the skip out",
@@ -487,12 +316,7 @@ KEYS = {
                 edit(" / (1 - p)", ""),
                 edit("/ (1 - p)", "/ p"),
             ),
-            Mistake(
-                "keeps_p",
-                "keeping a share p, and dropping the rest",
-                "What does p = 0 mean?",
-                edit(">= p", "< p"),
-            ),
+            also("keeps_p", edit(">= p", "< p")),
             Mistake(
                 "normal_draws",
                 "drawing with `randn`",
@@ -519,18 +343,8 @@ KEYS = {
                 edit("(h.shape)", "(len(h), 1)"),
                 edit("(h.shape)", "(h.shape[1])"),
             ),
-            Mistake(
-                "same_draw",
-                "fixing the seed inside the function",
-                "What would the model see in every epoch?",
-                edit("(h.shape)", "(h.shape, generator=torch.Generator().manual_seed(0))"),
-            ),
-            Mistake(
-                "cut_gradient",
-                "taking h out of the computation graph",
-                "How would the loss reach the layer below?",
-                edit("h * keep", "h.detach() * keep"),
-            ),
+            also("not_random", edit("(h.shape)", "(h.shape, generator=torch.Generator().manual_seed(0))")),
+            also("cut_gradient", edit("h * keep", "h.detach() * keep")),
             Mistake(
                 "scaled_in_evaluation",
                 "scaling in evaluation, and not in training",
@@ -558,19 +372,8 @@ KEYS = {
                 "If 0 → 3 is dropped, what must happen to 3 → 0?",
                 edit(BOTH_WAYS, "edge_index[:, torch.rand(edge_index.shape[1]) >= p]"),
             ),
-            Mistake(
-                "reverse_missing",
-                "returning one direction of each edge",
-                "How is an undirected edge stored?",
-                edit(BOTH_WAYS, "kept"),
-                edit(".flip(0)", ".flip(1)"),
-            ),
-            Mistake(
-                "keeps_p",
-                "keeping a share p, and dropping the rest",
-                "What does p = 0 mean?",
-                edit(">= p", "< p"),
-            ),
+            also("one_direction", edit(BOTH_WAYS, "kept"), edit(".flip(0)", ".flip(1)")),
+            also("keeps_p", edit(">= p", "< p")),
             Mistake(
                 "either_direction_survives",
                 "keeping an edge if either of its two columns survives",
@@ -583,24 +386,9 @@ KEYS = {
                 "What is the chance that both of two coins say keep?",
                 edit(COINS, "(torch.rand(2, once.shape[1]) >= p).all(0)"),
             ),
-            Mistake(
-                "edges_doubled",
-                "adding reverses to a list that has both directions",
-                "How many columns should a surviving edge have?",
-                edit("edge_index[:, edge_index[0] < edge_index[1]]", "edge_index"),
-            ),
-            Mistake(
-                "same_draw",
-                "dropping the same edges in every call",
-                "What would the model see in every epoch?",
-                edit(COINS, "round(p * once.shape[1]) :"),
-            ),
-            Mistake(
-                "nothing_dropped",
-                "returning all the edges",
-                "Which tensor do you return?",
-                edit(BOTH_WAYS, "edge_index"),
-            ),
+            also("counted_twice", edit("edge_index[:, edge_index[0] < edge_index[1]]", "edge_index")),
+            also("not_random", edit(COINS, "round(p * once.shape[1]) :")),
+            also("unchanged", edit(BOTH_WAYS, "edge_index")),
             Mistake(
                 "coin_shared",
                 "letting different edges share one random number",
@@ -613,12 +401,7 @@ KEYS = {
                 "Is the mean of two uniform numbers still uniform?",
                 edit("torch.rand(once.shape[1])", "torch.rand(2, once.shape[1]).mean(0)"),
             ),
-            Mistake(
-                "half_by_position",
-                "taking the first half of the columns for one direction of each edge",
-                "The columns are in no order. What tells an edge from its reverse?",
-                edit("edge_index[0] < edge_index[1]", ": edge_index.shape[1] // 2"),
-            ),
+            also("half_by_position", edit("edge_index[0] < edge_index[1]", ": edge_index.shape[1] // 2")),
         ],
     ),
     "augment": Key(
@@ -635,20 +418,7 @@ KEYS = {
             ),
         ],
         mistakes=[
-            Mistake(
-                "triangles_miscounted",
-                "not dividing the closed walks by 2",
-                "In how many ways can one node walk round one triangle?",
-                edit(" / 2", ""),
-                edit("/ 2", "/ 6"),
-                edit("/ 2", "/ 3"),
-            ),
-            Mistake(
-                "elementwise_power",
-                "cubing each entry of A",
-                "Which operator multiplies matrices?",
-                edit(CUBE, "(adj**3)"),
-            ),
+            also("counted_twice", edit(" / 2", ""), edit("/ 2", "/ 6"), edit("/ 2", "/ 3")),
             Mistake(
                 "wrong_power",
                 "using the square of A",
@@ -662,18 +432,9 @@ KEYS = {
                 edit(".diagonal()", ".sum(1)"),
                 edit(".diagonal() / 2", ".trace().expand(len(adj)) / 6"),
             ),
-            Mistake(
-                "self_loops_counted",
-                "counting a self-loop",
-                "Is this d or d~?",
-                edit("adj.sum(dim=1)", "adj.sum(dim=1) + 1"),
-                edit("triangles = ", "adj = adj + torch.eye(len(adj)); triangles = "),
-            ),
-            Mistake(
-                "wrong_order",
-                "putting the columns in another order",
-                "What comes first, and what is the table's order?",
-                edit("[x, extra]", "[extra, x]"),
+            also("self_loops_added", edit("adj.sum(dim=1)", "adj.sum(dim=1) + 1")),
+            also(
+                "order_swapped",
                 edit("[x, extra]", "[x, extra[:, [1, 2, 0]]]"),
                 edit("[x, extra]", "[x, extra[:, [0, 2, 1]]]"),
             ),
@@ -701,19 +462,6 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "diagonal_kept",
-                "keeping the walks that return to their start",
-                "Where can two steps from a node end?",
-                edit(".fill_diagonal_(0)", ""),
-            ),
-            Mistake(
-                "walks_counted",
-                "returning the numbers of walks",
-                "Which values may an entry have?",
-                edit("(walks > 0)", "walks"),
-                edit("(walks > 0).float().fill_diagonal_(0)", "walks"),
-            ),
-            Mistake(
                 "old_edges_lost",
                 "using only the walks of exactly two steps",
                 "Can two neighbours always reach each other in exactly two steps?",
@@ -725,12 +473,7 @@ KEYS = {
                 "Which pairs are one step apart?",
                 edit("(walks > 0)", "((walks > 0) & (adj == 0))"),
             ),
-            Mistake(
-                "elementwise_power",
-                "squaring each entry of A",
-                "Which operator multiplies matrices?",
-                edit("adj @ adj", "adj * adj"),
-            ),
+            also("elementwise_power", edit("adj @ adj", "adj * adj")),
             Mistake(
                 "identity_subtracted",
                 "subtracting the identity to clear the diagonal",
@@ -747,10 +490,8 @@ KEYS = {
         ],
         right=[virtual_node_in_a_loop, edit(NEW_EDGES, "inwards[[1, 0]], inwards", NEW_ROW, "0 * x[:1]")],
         mistakes=[
-            Mistake(
+            also(
                 "one_direction",
-                "linking the virtual node in one direction only",
-                "What must it do between hearing one node and reaching another?",
                 edit(NEW_EDGES, "inwards"),
                 edit(NEW_EDGES, "inwards.flip(0)"),
                 edit(".flip(0)", ".flip(1)"),
@@ -769,19 +510,7 @@ KEYS = {
                 edit("(old, len(x))", "(old, len(x) + 1)"),
                 edit("(old, len(x))", "(old, 0)"),
             ),
-            Mistake(
-                "virtual_self_loop",
-                "linking the virtual node to itself",
-                "Which nodes does your range cover?",
-                edit("arange(len(x))", "arange(len(x) + 1)"),
-            ),
-            Mistake(
-                "isolated_nodes_missed",
-                "taking the nodes from `edge_index`",
-                "Does a node without edges appear there?",
-                edit("torch.arange(len(x))", "edge_index.unique()"),
-                edit("arange(len(x))", "arange(edge_index.max() + 1)", "(old, len(x))", "(old, len(old))"),
-            ),
+            also("self_pairs", edit("arange(len(x))", "arange(len(x) + 1)")),
             Mistake(
                 "wrong_features",
                 "starting the virtual node with something other than zeros",

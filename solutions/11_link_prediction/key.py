@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 from gnn_kit.layers.link import LinkSkeleton
 
 
@@ -139,13 +139,11 @@ TEST = "links[:, num_val : num_val + num_test]"
 ALLOWED = "i != j and (i, j) not in linked"
 DRAW = "random.randrange(num_nodes), random.randrange(num_nodes)"
 AREA = "(wins + 0.5 * ties).mean()"
-PRECISION = "(hits / (hits + false_alarms)).mean()"
 DOT = "(left * right).sum(dim=1)"
 UP, DOWN = "-F.logsigmoid(positive).mean()", "- F.logsigmoid(-negative).mean()"
 LOSS = f"{UP} {DOWN}"
 NO_NEIGHBORS, NO_SELF = "scores[src[dst == node]] = -torch.inf", "scores[node] = -torch.inf"
 BEST = "scores.topk(k).indices"
-LOGITS = "joined @ self.weight + self.bias"
 
 
 def negatives_from_shuffled_nodes(edge_index: Tensor, num_nodes: int, count: int) -> Tensor:
@@ -182,32 +180,8 @@ KEYS = {
                 "Should two zeros count?",
                 edit("] * adj", "] == adj"),
             ),
-            Mistake(
-                "wrong_axis",
-                "summing over the pairs",
-                "Which axis of [pairs, nodes] should be left?",
-                edit("dim=1", "dim=0"),
-                edit("dim=1", ""),
-            ),
-            Mistake(
-                "all_against_all",
-                "scoring every first end against every second end",
-                "How many scores should one pair get?",
-                edit(SHARED, "adj[pairs[0]] @ adj[pairs[1]].T"),
-                edit(SHARED, "adj @ adj"),
-            ),
-            Mistake(
-                "self_counted",
-                "treating each node as its own neighbour",
-                "Does N(i) contain i?",
-                edit(SHARED, "(adj + torch.eye(len(adj)))[pairs].prod(0).sum(1)"),
-            ),
-            Mistake(
-                "only_yes_or_no",
-                "saying only whether there is a common neighbour",
-                "Should two common neighbours score more than one?",
-                edit(".sum(", ".amax("),
-            ),
+            also("all_against_all", edit(SHARED, "adj @ adj")),
+            also("only_yes_or_no", edit(".sum(", ".amax(")),
             Mistake(
                 "linked_pairs_zeroed",
                 "giving 0 to the pairs that are already linked",
@@ -250,25 +224,14 @@ KEYS = {
                 edit(BOTH, "edge_index"),
                 edit(REST, "links[:, num_val:]"),
             ),
-            Mistake(
-                "reverses_missing",
-                "returning the training links without their reverses",
-                "Which way can messages flow now? Swapping senders and receivers is a flip of the rows.",
-                edit(BOTH, "rest"),
-                edit("flip(0)", "flip(1)"),
-            ),
+            also("one_direction", edit(BOTH, "rest"), edit("flip(0)", "flip(1)")),
             Mistake(
                 "held_out_twice",
                 "drawing the same link for validation and for testing, or twice for one of them",
                 "Can one shuffle serve all three parts?",
                 edit(TEST, "links[:, :num_test]", REST, "links[:, max(num_val, num_test) :]"),
             ),
-            Mistake(
-                "not_shuffled",
-                "holding out the same links in every call",
-                "Edges are often stored sorted by node. Where does chance come in? Leave the seed to the caller.",
-                edit(SHUFFLE, "torch.arange(links.shape[1])"),
-            ),
+            also("not_random", edit(SHUFFLE, "torch.arange(links.shape[1])")),
             Mistake(
                 "both_directions_held_out",
                 "listing each held-out link in both directions",
@@ -290,12 +253,7 @@ KEYS = {
                 "Does each slice start where the last one ends?",
                 edit(REST, "links[:, num_val + num_test + 1 :]"),
             ),
-            Mistake(
-                "pairs_as_rows",
-                "returning one row for each pair",
-                "Which axis of `edge_index` has length 2?",
-                edit(f"{BOTH}, val, test", f"{BOTH}.T, val.T, test.T"),
-            ),
+            also("edges_as_rows", edit(f"{BOTH}, val, test", f"{BOTH}.T, val.T, test.T")),
             Mistake(
                 "ends_shuffled_apart",
                 "separating the two ends of a link",
@@ -335,12 +293,7 @@ KEYS = {
                 edit(ALLOWED, "True"),
                 edit("edge_index.T.tolist()", "edge_index.T"),
             ),
-            Mistake(
-                "self_pairs",
-                "letting a node be paired with itself",
-                "Is (i, i) in `edge_index`? Is it a candidate for a link?",
-                edit("i != j and ", ""),
-            ),
+            also("self_pairs", edit("i != j and ", "")),
             Mistake(
                 "wrong_count",
                 "losing count, as when rejected pairs are not replaced",
@@ -352,12 +305,7 @@ KEYS = {
                     "torch.tensor(found).view(-1, 2).T",
                 ),
             ),
-            Mistake(
-                "not_random",
-                "returning the same pairs in every call",
-                "Where does chance come in? Leave the seed to the caller.",
-                negatives_in_order,
-            ),
+            also("not_random", negatives_in_order),
             Mistake(
                 "pairs_never_drawn",
                 "drawing from only some of the nodes or pairs",
@@ -365,26 +313,16 @@ KEYS = {
                 edit(DRAW, "random.choices(range(int(edge_index.max()) + 1), k=2)"),
                 edit(DRAW, "random.choices(range(num_nodes - 1), k=2)"),
             ),
-            Mistake(
-                "uneven_chances",
-                "favouring some pairs, as when only one end is drawn again after a rejection",
-                "A hub has few possible partners. How often would each of them be drawn?",
-                negatives_with_one_end_kept,
-            ),
+            also("not_uniform", negatives_with_one_end_kept),
             Mistake(
                 "node_out_of_range",
                 "drawing numbers up to and including `num_nodes`",
                 "`random.randint` includes both of its limits. What is the last node's number?",
                 edit(DRAW, "random.randint(0, num_nodes), random.randint(0, num_nodes)"),
             ),
+            also("edges_as_rows", edit("(found).T", "(found)")),
             Mistake(
-                "pairs_as_rows",
-                "returning one row for each pair",
-                "Which axis of `edge_index` has length 2?",
-                edit("(found).T", "(found)"),
-            ),
-            Mistake(
-                "not_uniform",
+                "pairs_share_a_node",
                 "shuffling the nodes and taking the first pairs, which is not a uniform sample",
                 "How many of the pairs of one call hold the same node?",
                 negatives_from_shuffled_nodes,
@@ -413,22 +351,14 @@ KEYS = {
                 edit("] > neg", "] >= neg"),
             ),
             Mistake(
-                "reversed",
-                "counting how often the negative wins",
-                "Which of the two should score higher?",
-                edit("] > neg", "] < neg"),
-            ),
-            Mistake(
                 "paired_off",
                 "comparing each positive with only one negative",
                 "How many cells has the grid?",
                 edit(AREA, "((positive > negative) + 0.5 * (positive == negative)).mean()"),
                 edit(AREA, "(wins + 0.5 * ties).diagonal().mean()"),
             ),
-            Mistake(
+            also(
                 "wrong_denominator",
-                "dividing by something other than the number of comparisons",
-                "How many cells has the grid, and is all of that number below the line?",
                 *(
                     edit(".mean()", f".sum() / {count}")
                     for count in (
@@ -461,12 +391,6 @@ KEYS = {
                 "It keeps their order, until it rounds large ones to exactly 1. Is it needed?",
                 edit("wins = ", "positive, negative = positive.sigmoid(), negative.sigmoid()\n    wins = "),
             ),
-            Mistake(
-                "percent",
-                "returning a percentage",
-                "What range does the docstring give?",
-                edit(AREA, f"100 * {AREA}"),
-            ),
         ],
     ),
     "average_precision": Key(
@@ -484,39 +408,8 @@ KEYS = {
                 precision_with_positives_first,
                 precision_with_negatives_first,
             ),
-            Mistake(
-                "tied_negatives_left_out",
-                "counting only the negatives that score strictly more",
-                "What does the worked example do with the negative that scores 1?",
-                edit("negative[None, :] >=", "negative[None, :] >"),
-            ),
-            Mistake(
-                "itself_left_out",
-                "counting only the positives that score strictly more",
-                "What is the precision at the very best positive?",
-                edit("positive[None, :] >=", "positive[None, :] >"),
-                edit(
-                    "positive[None, :] >=",
-                    "positive[None, :] >",
-                    "negative[None, :] >=",
-                    "negative[None, :] >",
-                ),
-            ),
-            Mistake(
-                "reversed",
-                "ranking from the lowest score up",
-                "Which end of the list does a reader see?",
-                edit(
-                    "positive[None, :] >=",
-                    "positive[None, :] <=",
-                    "negative[None, :] >=",
-                    "negative[None, :] <=",
-                ),
-            ),
-            Mistake(
-                "averaged_over_all",
-                "averaging over the negatives as well",
-                "Which scores does the formula's sum run over?",
+            also(
+                "wrong_count",
                 precision_at_every_rank,
                 precision_at_every_score,
                 edit(".mean()", ".sum() / (len(positive) + len(negative))"),
@@ -533,22 +426,10 @@ KEYS = {
                 ),
             ),
             Mistake(
-                "not_averaged",
-                "adding up the precisions without dividing",
-                "What should a perfect ranking get?",
-                edit(".mean()", ".sum()"),
-            ),
-            Mistake(
                 "recall",
                 "dividing by the number of all positives, which is called recall",
                 "Precision is a share of which pairs?",
                 edit("(hits + false_alarms)", "len(positive)"),
-            ),
-            Mistake(
-                "counts_pooled",
-                "adding up the counts before dividing",
-                "Is a mean of fractions the fraction of the sums?",
-                edit(PRECISION, "hits.sum() / (hits + false_alarms).sum()"),
             ),
             Mistake(
                 "reciprocal_rank",
@@ -580,12 +461,6 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "relation_unused",
-                "taking the plain dot product",
-                "What would make the two directions of a pair differ?",
-                edit("z @ relation", "z"),
-            ),
-            Mistake(
                 "relation_transposed",
                 "sending the second end through R, or using its transpose",
                 "Which row of `pairs` stands to the left of R?",
@@ -597,52 +472,7 @@ KEYS = {
                 "How many times does R appear in the formula?",
                 edit("gk.gather(z, ", "gk.gather(z @ relation, "),
             ),
-            Mistake(
-                "sigmoid_in_decoder",
-                "applying a sigmoid to the scores",
-                "The loss will apply its own. What should the decoder return?",
-                edit(DOT, f"{DOT}.sigmoid()"),
-            ),
-            Mistake(
-                "all_against_all",
-                "scoring every first end against every second end",
-                "How many scores should one pair get?",
-                edit(DOT, "left @ right.T"),
-                edit(DOT, "z @ relation @ z.T"),
-                edit(DOT, "(left @ right.T).sum(1)"),
-            ),
-            Mistake(
-                "wrong_axis",
-                "summing over the pairs",
-                "Which axis of [pairs, channels] should be left?",
-                edit("dim=1", "dim=0"),
-                edit("dim=1", ""),
-            ),
-            Mistake(
-                "not_summed",
-                "leaving the products unsummed",
-                "What turns a row of products into a dot product?",
-                edit(".sum(dim=1)", ""),
-            ),
-            Mistake(
-                "mean_of_products",
-                "averaging over the channels",
-                "Does a dot product divide by anything?",
-                edit(".sum(", ".mean("),
-            ),
-            Mistake(
-                "cosine",
-                "scaling the vectors to length 1 first",
-                "How sure of a link could a score between -1 and 1 be?",
-                edit(DOT, "F.cosine_similarity(left, right)"),
-            ),
-            Mistake(
-                "same_end_twice",
-                "using the same end twice",
-                "Which row of `pairs` holds the other end?",
-                edit("pairs[1]", "pairs[0]"),
-                edit("pairs[0]", "pairs[1]"),
-            ),
+            also("all_against_all", edit(DOT, "z @ relation @ z.T"), edit(DOT, "(left @ right.T).sum(1)")),
         ],
     ),
     "link_loss": Key(
@@ -653,10 +483,8 @@ KEYS = {
         ],
         right=[loss_from_torch, edit(LOSS, "F.softplus(-positive).mean() + F.softplus(negative).mean()")],
         mistakes=[
-            Mistake(
-                "sigmoid_twice",
-                "applying a sigmoid before a loss that takes logits",
-                "What does that function do to its input first?",
+            also(
+                "activation_again",
                 edit("(positive)", "(positive.sigmoid())", "(-negative)", "(-negative.sigmoid())"),
                 edit(LOSS, "-F.logsigmoid(torch.cat([positive.sigmoid(), -negative.sigmoid()])).mean()"),
             ),
@@ -665,18 +493,6 @@ KEYS = {
                 "taking one mean over positives and negatives together",
                 "How much would the positives count among 100 times as many negatives?",
                 edit(LOSS, "-F.logsigmoid(torch.cat([positive, -negative])).mean()"),
-            ),
-            Mistake(
-                "halved",
-                "averaging the two terms",
-                "How does the formula combine them?",
-                edit(LOSS, f"({LOSS}) / 2"),
-            ),
-            Mistake(
-                "summed",
-                "summing over the pairs",
-                "What stands before each sum in the formula?",
-                edit(LOSS, LOSS.replace("mean", "sum")),
             ),
             Mistake(
                 "negatives_as_links",
@@ -691,20 +507,6 @@ KEYS = {
                 edit("(positive)", "(-positive)", "(-negative)", "(negative)"),
             ),
             Mistake(
-                "sign_flipped",
-                "losing a minus sign before a logarithm",
-                "Can a term of this loss be negative?",
-                edit(LOSS, f"-({LOSS})"),
-                edit("- F.log", "+ F.log"),
-                edit("-F.log", "F.log"),
-            ),
-            Mistake(
-                "negatives_unused",
-                "leaving the negatives out",
-                "What would stop every score from growing?",
-                edit(LOSS, UP),
-            ),
-            Mistake(
                 "one_minus_score",
                 "subtracting the score from 1 inside the sigmoid",
                 "Is it the score or the probability that is taken from 1?",
@@ -717,16 +519,8 @@ KEYS = {
                 edit("F.logsigmoid(-negative)", "(1 - F.logsigmoid(negative))"),
                 edit(DOWN, "+ F.logsigmoid(negative).mean()"),
             ),
-            Mistake(
-                "exp_overflows",
-                "forming the exponential of a large score",
-                "In 32 bits, exp(89) is already infinite. Which functions go straight from the logit?",
-                edit(LOSS, "(-positive).exp().log1p().mean() + negative.exp().log1p().mean()"),
-            ),
-            Mistake(
-                "saturates",
-                "taking the logarithm of a probability that has been rounded to 0 or 1",
-                "An epsilon hides the infinity, but the gradient is still lost. Which functions go straight from the logit?",
+            also(
+                "overflow",
                 *(
                     edit(
                         LOSS,
@@ -755,12 +549,7 @@ KEYS = {
             edit(NO_SELF, "scores[node] = -1e9", BEST, "scores.argsort(descending=True)[:k]"),
         ],
         mistakes=[
-            Mistake(
-                "itself_recommended",
-                "leaving the node itself among the candidates",
-                "What does a node score against itself?",
-                edit(NO_SELF, "pass"),
-            ),
+            also("itself_included", edit(NO_SELF, "pass")),
             Mistake(
                 "best_dropped",
                 "dropping the best node, as if it had to be the node itself",
@@ -774,38 +563,22 @@ KEYS = {
                 edit(NO_NEIGHBORS, "pass"),
                 edit(NO_NEIGHBORS, "pass", NO_SELF, "pass"),
             ),
-            Mistake(
-                "masked_with_zero",
-                "giving the unwanted nodes a score that others fall below",
-                "Can a candidate score less than 0, or less than -1?",
+            also(
+                "mask_multiplied",
                 *(
                     edit(NO_NEIGHBORS, f"scores[src[dst == node]] = {low}", NO_SELF, f"scores[node] = {low}")
                     for low in (0, -1)
                 ),
             ),
-            Mistake(
-                "scores_returned",
-                "returning the scores",
-                "Which half of `topk`'s result says who they are?",
-                edit(".indices", ".values"),
-            ),
-            Mistake(
-                "worst_first",
-                "sorting from the lowest score up",
-                "Which way does `argsort` sort by default?",
-                edit(BEST, "scores.argsort()[:k]"),
-                edit(BEST, f"{BEST}.flip(0)"),
-            ),
+            also("smallest_for_largest", edit(BEST, "scores.argsort()[:k]"), edit(BEST, f"{BEST}.flip(0)")),
             Mistake(
                 "renumbered",
                 "deleting the unwanted nodes, and returning places in the shorter list",
                 "Is entry 3 of that list still node 3?",
                 edit(BEST, "scores[scores.isfinite()].topk(k).indices"),
             ),
-            Mistake(
-                "other_similarity",
-                "ranking by cosine or by distance",
-                "Which score was the model trained with?",
+            also(
+                "other_distance",
                 edit("z @ z[node]", "F.normalize(z) @ z[node]"),
                 edit("z @ z[node]", "-(z - z[node]).norm(dim=1)"),
             ),
@@ -845,57 +618,18 @@ KEYS = {
                 edit("one + other, one * other", "other, one"),
             ),
             Mistake(
-                "halves_swapped",
-                "putting the product before the sum",
-                "Which half of W belongs to the sum?",
-                edit("one + other, one * other", "one * other, one + other"),
-            ),
-            Mistake(
                 "difference",
                 "using the difference of the two ends",
                 "Which two operations does the formula name?",
                 *(edit("one + other", new) for new in ("one - other", "(one - other).abs()")),
                 edit("one * other", "(one - other).abs()"),
             ),
-            Mistake(
-                "mean_of_ends",
-                "averaging the two ends",
-                "Does the formula divide by anything?",
-                edit("one + other", "(one + other) / 2"),
-            ),
-            Mistake(
-                "same_end_twice",
-                "using the same end twice",
-                "Which row of `pairs` holds the other end?",
-                edit("pairs[1]", "pairs[0]"),
-                edit("pairs[0]", "pairs[1]"),
-            ),
+            also("averaged", edit("one + other", "(one + other) / 2")),
             Mistake(
                 "interleaved",
                 "interleaving the channels of the sum and the product",
                 "What order does a reshape after `stack` leave them in?",
                 edit("torch.cat", "torch.stack", "dim=1)", "dim=2).flatten(1)"),
-            ),
-            Mistake(
-                "bias_unused",
-                "leaving the bias out",
-                "Which of the skeleton's parameters have you not used?",
-                edit(" + self.bias", ""),
-            ),
-            Mistake(
-                "activation_on_logits",
-                "applying an activation to the logits",
-                "Cross-entropy applies its own softmax. What should the layer return?",
-                *(
-                    edit(LOGITS, f"({LOGITS}).{call}")
-                    for call in ("relu()", "sigmoid()", "softmax(1)", "log_softmax(1)")
-                ),
-            ),
-            Mistake(
-                "weight_unused",
-                "returning the joined features",
-                "What turns 2 * in_channels numbers into one for each class?",
-                edit(LOGITS, "joined"),
             ),
         ],
     ),

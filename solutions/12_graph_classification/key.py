@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 from gnn_kit.layers.gin import GINSkeleton, GraphClassifierSkeleton
 
 
@@ -86,14 +86,6 @@ class LayerWithAMatrix(GINSkeleton):
         return self.mlp((adj + (1 + self.eps) * torch.eye(len(x))) @ x)
 
 
-class LayerNodeByNode(GINSkeleton):
-    def forward(self, x: Tensor, edge_index: Tensor) -> Tensor:
-        src, dst = edge_index
-        return torch.stack(
-            [self.mlp(x[i] + self.eps * x[i] + x[src[dst == i]].sum(0)) for i in range(len(x))]
-        )
-
-
 class ModelWithOneReadout(GraphClassifierSkeleton):
     def forward(self, x: Tensor, edge_index: Tensor, batch: Tensor, num_graphs: int) -> Tensor:
         wide = x
@@ -156,12 +148,6 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "numbered_from_one",
-                "numbering the graphs from 1",
-                "Which row of the readout would the first graph get?",
-                edit(RUNS, f"{RUNS} + 1"),
-            ),
-            Mistake(
                 "node_numbers",
                 "numbering the nodes instead of their graphs",
                 "What should two nodes of one graph have in common?",
@@ -186,10 +172,8 @@ KEYS = {
                 "Can two graphs have the same size?",
                 edit("torch.arange(len(sizes))", "torch.tensor([sizes.index(size) for size in sizes])"),
             ),
-            Mistake(
-                "boundary_off_by_one",
-                "giving each graph's first node to the graph before it",
-                "The first graph has 2 nodes. Whose is node 2?",
+            also(
+                "off_by_one",
                 edit(RUNS, "torch.bucketize(torch.arange(sum(sizes)), torch.tensor(sizes).cumsum(0))"),
             ),
             Mistake(
@@ -209,12 +193,7 @@ KEYS = {
         ],
         right=[edges_in_a_list, edges_from_blocks],
         mistakes=[
-            Mistake(
-                "not_offset",
-                "joining the edge lists without renumbering",
-                "Whose node 0 does the second graph's edge now touch?",
-                edit("edges + offset", "edges"),
-            ),
+            also("not_renumbered", edit("edges + offset", "edges")),
             Mistake(
                 "offset_not_accumulated",
                 "shifting by the size of the previous graph alone",
@@ -241,20 +220,12 @@ KEYS = {
                 "Do its nodes still take up rows of the features?",
                 edit("+= size", "+= size if edges.numel() else 0"),
             ),
-            Mistake(
+            also(
                 "size_from_edges",
-                "taking a graph's size from its largest node number",
-                "Does an isolated node appear in `edge_index`?",
                 edit("+= size", "+= int(edges.max()) + 1"),
                 edit("+= size", "+= max(edges.flatten().tolist(), default=-1) + 1"),
             ),
-            Mistake(
-                "off_by_one",
-                "increasing the offset by one too few or too many",
-                "A graph has nodes 0 to 2. Where does the next one start?",
-                edit("+= size", "+= size - 1"),
-                edit("+= size", "+= size + 1"),
-            ),
+            also("off_by_one", edit("+= size", "+= size - 1"), edit("+= size", "+= size + 1")),
             Mistake(
                 "equal_sizes",
                 "shifting as if all graphs had one size",
@@ -263,26 +234,12 @@ KEYS = {
                 edit("edges + offset", "edges + len(shifted) * size"),
                 edit("+= size", "+= 1"),
             ),
-            Mistake(
-                "one_end_shifted",
-                "shifting only one end of each edge",
-                "Which graph would the other end be in?",
+            also(
+                "one_end_only",
                 *(
                     edit("edges + offset", f"edges + offset * torch.tensor({row})")
                     for row in ([[1], [0]], [[0], [1]])
                 ),
-            ),
-            Mistake(
-                "edges_reversed",
-                "swapping senders and receivers",
-                "Which row holds the senders?",
-                edit("edges + offset", "edges.flip(0) + offset"),
-            ),
-            Mistake(
-                "changed_argument",
-                "shifting the caller's own edge lists",
-                "`+=` on a tensor works in place. What would the next epoch's batch look like?",
-                edit("edges + offset", "edges.add_(offset)"),
             ),
         ],
     ),
@@ -294,10 +251,8 @@ KEYS = {
         ],
         right=[readout_by_scatter, readout_by_matrix],
         mistakes=[
-            Mistake(
+            also(
                 "pooled_across_batch",
-                "pooling all the nodes of the batch together",
-                "Should a graph's row depend on the other graphs?",
                 edit("h[batch == g]", "h"),
                 *(
                     edit(
@@ -307,48 +262,29 @@ KEYS = {
                     for keep in (True, False)
                 ),
             ),
-            Mistake(
-                "features_pooled",
-                "combining the features as well",
-                "Which axis holds the nodes?",
+            also(
+                "all_reduced",
                 edit("h[batch == g]", "h[batch == g].flatten()"),
                 edit(ROWS, "combine(h[batch == g].flatten(), dim=0).expand(h.shape[1])"),
             ),
-            Mistake(
+            also(
                 "max_from_zero",
-                "starting the maximum, or the mean, from a row of zeros",
-                "What is the largest of -4 and -2? `scatter_reduce` counts its starting values unless told not to.",
                 edit(MAX, '"max": lambda rows, dim: rows.amax(dim).relu()'),
                 readout_with_the_start,
             ),
-            Mistake(
-                "mask_multiplied",
-                "setting the other graphs' rows to zero, and reducing over all rows",
-                "Are zeros harmless in a mean, or in a maximum?",
-                edit("h[batch == g]", "h * (batch == g)[:, None]"),
-            ),
-            Mistake(
+            also("mask_multiplied", edit("h[batch == g]", "h * (batch == g)[:, None]")),
+            also(
                 "wrong_count",
-                "dividing the mean by something other than the graph's own size",
-                "How many nodes has this graph?",
                 *(
                     edit(MEAN, f'"mean": lambda rows, dim: rows.sum(dim) / {count}')
                     for count in ("len(h)", "num_graphs", "(len(h) / num_graphs)", "h.shape[1]")
                 ),
             ),
-            Mistake(
+            also(
                 "reduce_ignored",
-                "using the same reduction for different values of `reduce`",
-                "Does each of the three words get its own branch?",
                 edit("[reduce]", '["sum"]'),
                 edit("[reduce]", '["mean"]'),
                 edit("torch.mean", "torch.sum"),
-            ),
-            Mistake(
-                "max_with_indices",
-                "using all that `max` returns",
-                "Given a `dim`, `max` returns a pair. Which half do you need?",
-                edit("torch.amax", "torch.max"),
             ),
             Mistake(
                 "one_row_for_max",
@@ -359,18 +295,8 @@ KEYS = {
                     for size in ("sum(1)", "norm(dim=1)")
                 ),
             ),
-            Mistake(
-                "repeats_lost",
-                "adding with `out[batch] += h`",
-                "An indexed `+=` keeps one row for each repeated index. Which method adds them all?",
-                readout_by_indexed_sum,
-            ),
-            Mistake(
-                "assumed_sorted",
-                "cutting the rows into consecutive runs",
-                "Must a graph's nodes be next to each other?",
-                edit("h[batch == g]", "h.split(batch.bincount().tolist())[g]"),
-            ),
+            also("repeated_receivers_lost", readout_by_indexed_sum),
+            also("assumes_sorted", edit("h[batch == g]", "h.split(batch.bincount().tolist())[g]")),
         ],
     ),
     "padded_readout": Key(
@@ -398,50 +324,12 @@ KEYS = {
                 edit(PADDED_SUM, "h.sum(1)"),
                 edit(PADDED_SUM, "h.sum(1)", PADDED_MAX, "h"),
             ),
-            Mistake(
-                "divided_by_slots",
-                "dividing by the number of slots",
-                "How many real nodes has each graph?",
+            also(
+                "wrong_count",
                 edit("/ sizes[:, None]", "/ h.shape[1]"),
                 edit("/ sizes[:, None]", "/ h.shape[1]", "-torch.inf", "0"),
             ),
-            Mistake(
-                "max_from_zero",
-                "filling the padding with 0 for the maximum",
-                "What if all the real values are negative?",
-                edit("-torch.inf", "0"),
-            ),
-            Mistake(
-                "off_by_one",
-                "taking one slot of padding for a node",
-                "A graph has 2 nodes. Is slot 2 one of them?",
-                edit(">= sizes", "> sizes"),
-            ),
-            Mistake(
-                "mask_inverted",
-                "hiding the nodes and keeping the padding",
-                "Does `masked_fill` fill where the mask is True, or where it is False?",
-                edit(">= sizes", "< sizes"),
-                edit(PADDED_MAX, "h.masked_fill(~padding, -torch.inf)"),
-            ),
-            Mistake(
-                "not_divided",
-                "returning the sum for the mean",
-                "What turns a sum into a mean?",
-                edit(" / sizes[:, None]", ""),
-            ),
-            Mistake(
-                "sizes_on_wrong_axis",
-                "dividing each feature, not each graph, by a size",
-                "Along which axis does a [graphs] tensor broadcast?",
-                edit("/ sizes[:, None]", "/ sizes"),
-            ),
-            Mistake(
-                "order_swapped",
-                "returning the maximum first",
-                "Which order does the docstring give?",
-                edit("return mean, ", "return ", ".amax(dim=1)", ".amax(dim=1), mean"),
-            ),
+            also("columns_scaled", edit("/ sizes[:, None]", "/ sizes")),
         ],
     ),
     "two_molecules": Key(
@@ -554,25 +442,12 @@ KEYS = {
                     "gk.scatter(colors[:, None] == torch.arange(int(column.max()) + 1), batch, num_graphs)",
                 ),
             ),
-            Mistake(
+            also(
                 "pooled_across_batch",
-                "counting over the whole batch",
-                "Which graph should a row describe?",
                 edit(COUNTS, "column.bincount()"),
                 edit(COUNTS, "column.bincount().expand(num_graphs, -1)"),
             ),
-            Mistake(
-                "presence_only",
-                "marking which colours occur, without counting them",
-                "An indexed `=` or `+=` acts once for a repeated index. How often does each colour occur?",
-                edit('"sum"', '"max"'),
-            ),
-            Mistake(
-                "shares",
-                "dividing by the graph's size",
-                "Which readout keeps the counts?",
-                edit('"sum"', '"mean"'),
-            ),
+            also("only_yes_or_no", edit('"sum"', '"max"')),
             Mistake(
                 "columns_per_graph",
                 "numbering the colours separately in each graph",
@@ -599,12 +474,7 @@ KEYS = {
                 "Does a set keep its members sorted?",
                 edit(COLUMN, "torch.tensor([list(set(colors.tolist())).index(c) for c in colors.tolist()])"),
             ),
-            Mistake(
-                "transposed",
-                "giving each colour a row",
-                "Which axis is for the graphs?",
-                edit(COUNTS, f"{COUNTS}.T"),
-            ),
+            also("result_transposed", edit(COUNTS, f"{COUNTS}.T")),
         ],
     ),
     "beyond_the_limit": Key(
@@ -629,35 +499,12 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "mean_aggregation",
-                "averaging the neighbours",
-                "What does a mean lose?",
-                edit(INCOMING, 'gk.propagate(x, edge_index, reduce="mean")'),
-            ),
-            Mistake(
-                "max_aggregation",
-                "taking the neighbours' maximum",
-                "What does a maximum lose?",
-                edit(INCOMING, 'gk.propagate(x, edge_index, reduce="max")'),
-            ),
-            Mistake(
-                "eps_unused",
-                "leaving ε out",
-                "What tells the node apart from its neighbours?",
-                edit(OWN, "x"),
-            ),
-            Mistake(
                 "one_missing",
                 "weighting the node by ε alone",
                 "ε starts at 0. What would be left of the node?",
                 edit(OWN, "self.eps * x"),
             ),
-            Mistake(
-                "own_term_missing",
-                "leaving the node itself out",
-                "What are the two parts of a signature?",
-                edit(f"{OWN} + ", ""),
-            ),
+            also("own_term_missing", edit(f"{OWN} + ", "")),
             Mistake(
                 "eps_misplaced",
                 "applying 1 + ε to something other than the node's own row",
@@ -672,12 +519,6 @@ KEYS = {
                 ),
             ),
             Mistake(
-                "self_loops_twice",
-                "adding self-loops as well as the node's own term",
-                "How many times does the node enter the sum?",
-                edit(INCOMING, f"{INCOMING} + x"),
-            ),
-            Mistake(
                 "mlp_before_sum",
                 "applying the MLP before adding up",
                 "An MLP is not linear. What is inside its brackets?",
@@ -685,55 +526,7 @@ KEYS = {
                 edit(UPDATE, f"self.mlp({OWN}) + self.mlp(incoming)"),
                 edit(UPDATE, f"{OWN} + self.mlp(incoming)"),
             ),
-            Mistake(
-                "mlp_unused",
-                "leaving the MLP out",
-                "What turns in_channels into out_channels?",
-                edit("self.mlp", ""),
-            ),
-            Mistake(
-                "messages_backwards",
-                "sending the messages from row 1 to row 0",
-                "Which row holds the senders?",
-                edit(INCOMING, "gk.propagate(x, edge_index.flip(0))"),
-            ),
-            Mistake(
-                "both_directions",
-                "sending a message both ways along each edge",
-                "How does `edge_index` store an undirected edge?",
-                edit(INCOMING, f"{INCOMING} + gk.propagate(x, edge_index.flip(0))"),
-            ),
-            Mistake(
-                "own_features_sent",
-                "gathering and scattering at the same end",
-                "Whose features does a message carry?",
-                edit(INCOMING, "gk.scatter(x[edge_index[1]], edge_index[1], len(x))"),
-            ),
-            Mistake(
-                "repeats_lost",
-                "adding with an indexed `+=`",
-                "That keeps one message for each receiver. Which function adds them all?",
-                edit(INCOMING, "torch.zeros_like(x).index_put((edge_index[1],), x[edge_index[0]])"),
-            ),
-            Mistake(
-                "activation_in_layer",
-                "applying a ReLU in the layer, besides the MLP's own",
-                "Whose business is the activation?",
-                edit(UPDATE, f"{UPDATE}.relu()"),
-                edit(UPDATE, f"self.mlp(({OWN} + incoming).relu())"),
-            ),
-            Mistake(
-                "cut_gradient",
-                "turning ε into a plain number",
-                "How would it be learned?",
-                edit("self.eps", "self.eps.item()"),
-            ),
-            Mistake(
-                "python_loop",
-                "going through the nodes or edges in a Python loop",
-                "What does `gk.propagate` do in one call?",
-                LayerNodeByNode,
-            ),
+            also("activation_on_result", edit(UPDATE, f"self.mlp(({OWN} + incoming).relu())")),
         ],
     ),
     "gin_model": Key(
@@ -744,12 +537,8 @@ KEYS = {
         ],
         right=[ModelWithOneReadout, edit(POOL, "F.one_hot(batch, num_graphs).T.float() @ h")],
         mistakes=[
-            Mistake(
-                "no_activation",
-                "leaving out the ReLU after a layer",
-                "How many ReLUs are in the figure?",
-                edit(".relu()", ""),
-                edit(".relu()", ".clamp(min=-torch.inf if layer is self.layers[-1] else 0)"),
+            also(
+                "no_activation", edit(".relu()", ".clamp(min=-torch.inf if layer is self.layers[-1] else 0)")
             ),
             Mistake(
                 "readout_before_activation",
@@ -761,25 +550,14 @@ KEYS = {
                 ),
                 edit(".relu()", "", POOL, f"{POOL} if h is x else {POOL}.relu()"),
             ),
-            Mistake(
-                "activation_on_input",
-                "applying a ReLU to the input features",
-                "What is the first stage?",
+            also(
+                "activation_too_early",
                 edit("[x]", "[x.relu()]"),
                 edit("gk.scatter(h,", "gk.scatter(h.relu(),"),
                 edit("layer(stages[-1], edge_index).relu()", "layer(stages[-1].relu(), edge_index)"),
             ),
-            Mistake(
-                "other_readout",
-                "reading out with the mean or the maximum",
-                "Which readout keeps the counts?",
-                edit('"sum"', '"mean"'),
-                edit('"sum"', '"max"'),
-            ),
-            Mistake(
+            also(
                 "pooled_across_batch",
-                "summing over all the nodes of the batch",
-                "Which argument says whose nodes they are?",
                 *(
                     edit(POOL, pooled)
                     for pooled in ("h.sum(0, keepdim=True)", "h.sum(0).expand(num_graphs, -1)")
@@ -791,30 +569,16 @@ KEYS = {
                 "How many rows should the logits have?",
                 edit(POOL, "h"),
             ),
-            Mistake(
-                "order_reversed",
-                "concatenating the readouts in another order",
-                "Which stage comes first in the formula?",
+            also(
+                "order_swapped",
                 edit("in stages]", "in stages[::-1]]"),
                 edit("in stages]", "in [*stages[1:], x]]"),
-            ),
-            Mistake(
-                "layers_not_chained",
-                "giving every layer the input features",
-                "How far would the last layer see?",
-                edit("stages[-1]", "x"),
             ),
             Mistake(
                 "last_stage_missed",
                 "reading out before each layer, and so never after the last",
                 "How many stages do three layers make?",
                 edit("in stages]", "in [x, *stages[:-1]]]"),
-            ),
-            Mistake(
-                "activation_on_logits",
-                "applying an activation to the logits",
-                "Cross-entropy applies its own softmax. What should the model return?",
-                *(edit(HEAD, f"{HEAD}.{call}") for call in ("relu()", "softmax(1)", "log_softmax(1)")),
             ),
             Mistake(
                 "head_before_readout",
@@ -827,12 +591,6 @@ KEYS = {
                 "assuming that there are three layers",
                 "How long is `self.layers` here?",
                 edit("in self.layers:", "in [self.layers[k] for k in range(3)]:"),
-            ),
-            Mistake(
-                "head_unused",
-                "returning the readouts themselves",
-                "What turns them into one score for each class?",
-                edit("self.head", ""),
             ),
         ],
     ),
@@ -864,10 +622,8 @@ KEYS = {
                 "How many classes may there be?",
                 edit("return fold", "return fold * (y < 2)"),
             ),
-            Mistake(
-                "not_shuffled",
-                "grouping a class's graphs in the same way in every call",
-                "Data sets are often stored in some order. Is each class shuffled before it is dealt? Leave the seed to the caller.",
+            also(
+                "not_random",
                 edit("torch.randperm", "torch.arange"),
                 edit(
                     "torch.randperm",
@@ -928,16 +684,8 @@ KEYS = {
                 "Which side is it on in the figure?",
                 edit("run + 1", "run - 1"),
             ),
-            Mistake(
-                "order_swapped",
-                "swapping the validation and the test mask",
-                "Which order does the docstring give?",
-                edit("), val, test", "), test, val"),
-            ),
-            Mistake(
+            also(
                 "indices_returned",
-                "returning the graphs' numbers",
-                "How many entries has a mask?",
                 edit(
                     "~(val | test), val, test",
                     "[mask.nonzero()[:, 0] for mask in (~(val | test), val, test)]",

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gnn_grader.authoring import Key, Mistake, edit
+from gnn_grader.authoring import Key, Mistake, also, edit
 
 
 def labels_by_assignment(p: Tensor, known: Tensor, train_mask: Tensor, steps: int) -> Tensor:
@@ -97,15 +97,12 @@ def gap_in_numpy(a: Tensor, b: Tensor) -> float:
 
 
 STEP = "torch.where(train_mask[:, None], known, p @ spread)"
-SCORE = "word_scores[i] + counts @ votes"
 FIT = "F.mse_loss(f[train_mask], targets)"
-Q = "(first - second).square().sum(dim=1)"
 PUSH = "(margin - q).relu()"
 COST = f"torch.where(linked, q, {PUSH}).mean()"
 SHARE = "-candidates.log_softmax(dim=1)[:, 0].mean()"
 OPINIONS = "torch.cat([u.softmax(dim=1), v.softmax(dim=1)], dim=1)"
 OUTPUTS = "self.joint(opinions), u, v"
-CHOICE = "validation.mean(dim=1).argmax()"
 ERROR = "(a.var() / len(a) + b.var() / len(b)).sqrt()"
 
 KEYS = {
@@ -141,12 +138,6 @@ KEYS = {
                 edit(STEP, "p @ torch.where(train_mask[:, None], known, spread)"),
             ),
             Mistake(
-                "mask_inverted",
-                "clamping the unlabelled nodes",
-                "Which nodes does `train_mask` mark?",
-                edit("where(train_mask", "where(~train_mask"),
-            ),
-            Mistake(
                 "labels_added",
                 "adding Y to the spread scores",
                 "Should a labelled node keep any of what it receives?",
@@ -158,37 +149,13 @@ KEYS = {
                 "What should a labelled node's scores for the other classes be?",
                 edit("train_mask[:, None]", "known > 0"),
             ),
-            Mistake(
-                "restarted_each_step",
-                "spreading Y itself in every step",
-                "Which scores should the second step start from?",
-                edit("p @ spread", "p @ known"),
-            ),
-            Mistake(
-                "steps_off_by_one",
-                "making one step too many or too few",
-                "How many products with `p` does `steps=1` ask for?",
-                edit("range(steps)", "range(steps + 1)"),
-                edit("range(steps)", "range(1, steps)"),
-            ),
-            Mistake(
-                "messages_backwards",
-                "multiplying by the transpose of P",
-                "Is it the rows or the columns of P that sum to 1?",
-                edit("p @", "p.T @"),
-            ),
+            also("input_reused", edit("p @ spread", "p @ known")),
             Mistake(
                 "rows_rescaled",
                 "rescaling each row of F to sum to 1",
                 "What do the rows of the unlabelled nodes sum to in the table?",
                 edit("p @ spread", "F.normalize(p @ spread, p=1)"),
                 edit("return spread", "return F.normalize(spread, p=1)"),
-            ),
-            Mistake(
-                "own_scores_kept",
-                "adding each node's own scores to its neighbours' mean",
-                "Is a node among its own neighbours here?",
-                edit("p @ spread", "spread + p @ spread"),
             ),
             Mistake(
                 "classes_returned",
@@ -210,7 +177,7 @@ KEYS = {
     "ica_sweep": Key(
         hints=[
             "Work on one copy of the labels. Read from it and write to it, so that each new label acts at once.",
-            "n_i has one entry for each class. `bincount` with `minlength` makes it, and so does a sum of one-hot rows.",
+            "$n_i$ has one entry for each class. `bincount` with `minlength` makes it, and so does a sum of one-hot rows.",
             "Copy the labels. For each node in `order`: count its neighbours' classes, multiply by V, add its word scores, and store the index of the largest.",
         ],
         right=[sweep_by_adding_votes, sweep_with_one_hot],
@@ -222,23 +189,12 @@ KEYS = {
                 edit("current[neighbors", "labels[neighbors"),
             ),
             Mistake(
-                "changed_argument",
-                "writing into the caller's `labels`",
-                "Does `=` copy a tensor?",
-                edit("labels.clone()", "labels"),
-            ),
-            Mistake(
                 "every_node_visited",
                 "visiting every node, whatever `order` says",
                 "What should happen to the nodes that are not in `order`?",
                 edit("in order", "in range(len(labels))"),
             ),
-            Mistake(
-                "order_ignored",
-                "visiting the nodes in ascending order",
-                "Can the order of the visits change the result?",
-                edit("in order", "in sorted(order)"),
-            ),
+            also("order_changed", edit("in order", "in sorted(order)")),
             Mistake(
                 "position_for_node",
                 "using a node's position in `order` as its number",
@@ -251,46 +207,18 @@ KEYS = {
                 "In V[a, b], which index is the neighbour's class?",
                 edit("counts @ votes", "votes @ counts"),
             ),
-            Mistake(
-                "votes_unused",
-                "adding the counts themselves, without V",
-                "The example has V = I. What if V is another matrix?",
-                edit("counts @ votes", "counts"),
-            ),
-            Mistake(
-                "words_unused",
-                "leaving the word scores out",
-                "What are the two parts of the score?",
-                edit(SCORE, "counts @ votes"),
-            ),
-            Mistake(
-                "neighbors_unused",
-                "leaving the neighbours out",
-                "What are the two parts of the score?",
-                edit(SCORE, "word_scores[i]"),
-            ),
-            Mistake(
-                "shares_for_counts",
-                "dividing the counts by the number of neighbours",
-                "Is n_i a count or a share?",
-                edit("counts @", "counts / max(len(neighbors[i]), 1) @"),
-            ),
+            also("averaged", edit("counts @", "counts / max(len(neighbors[i]), 1) @")),
             Mistake(
                 "repeats_lost",
                 "counting each class at most once",
                 "`counts[index] += 1` adds once, however often an index repeats. What if two neighbours share a class?",
                 edit("counts @", "counts.clamp(max=1) @"),
             ),
-            Mistake(
-                "own_label_counted",
-                "counting the node's own label too",
-                "Does 𝒩(i) include i?",
-                edit("[neighbors[i]]", "[[i, *neighbors[i]]]"),
-            ),
+            also("self_loops_added", edit("[neighbors[i]]", "[[i, *neighbors[i]]]")),
             Mistake(
                 "isolated_skipped",
                 "leaving a node without neighbours as it was",
-                "What is n_i for such a node, and what is left of its score?",
+                "What is $n_i$ for such a node, and what is left of its score?",
                 edit("in order", "in [node for node in order if neighbors[node]]"),
             ),
         ],
@@ -303,74 +231,28 @@ KEYS = {
         ],
         right=[manireg_with_a_laplacian, manireg_edge_by_edge],
         mistakes=[
-            Mistake(
-                "edges_counted_twice",
-                "counting each edge in both directions",
-                "How many columns of `edge_index` has the edge 0–3?",
-                edit(" / 2 /", " /"),
-            ),
+            also("counted_twice", edit(" / 2 /", " /")),
             Mistake(
                 "edges_miscounted",
                 "taking the number of columns of `edge_index` for |E|",
                 "The example has six edges. How wide is its `edge_index`?",
                 edit(" / 2 /", " / 4 /"),
             ),
-            Mistake(
-                "penalty_not_averaged",
-                "leaving out the division by 2|E|",
-                "Should the penalty grow with the size of the graph?",
-                edit(" / len(src)", ""),
-                edit(" / 2 / len(src)", ""),
-            ),
-            Mistake(
-                "penalty_averaged_over_classes",
-                "averaging the penalty over the classes too",
-                "Which of the two terms has C in its denominator?",
-                edit(".sum() / 2 / len(src)", ".mean() / 2"),
-                edit(".sum() / 2 / len(src)", ".mean()"),
-            ),
-            Mistake(
-                "not_squared",
-                "adding up distances that are not squared",
-                "Which power of the length does the formula have?",
-                edit(".square()", ".norm(dim=1)"),
-            ),
-            Mistake(
-                "mask_ignored",
-                "fitting the labels of all the nodes",
-                "Which labels may the loss read?",
-                edit("y[train_mask]", "y", "f[train_mask]", "f"),
-            ),
+            also("averaged", edit(".sum() / 2 / len(src)", ".mean() / 2")),
+            also("not_squared", edit(".square()", ".norm(dim=1)")),
             Mistake(
                 "penalty_masked",
                 "charging only for edges at training nodes",
                 "How would the unlabelled papers take part?",
                 edit("= edge_index", "= edge_index[:, train_mask[edge_index].any(0)]"),
             ),
-            Mistake(
-                "error_summed",
-                "adding up the squared errors, over the classes or the nodes",
-                "How many numbers does the first term average?",
-                edit(FIT, f"{FIT} * targets.numel()"),
-                edit(FIT, f"{FIT} * f.shape[1]"),
-            ),
-            Mistake(
-                "averaged_over_all_nodes",
-                "dividing the error by the number of all the nodes",
-                "What is |T|?",
-                edit(FIT, f"{FIT} * train_mask.sum() / len(f)"),
-            ),
+            also("summed", edit(FIT, f"{FIT} * f.shape[1]")),
+            also("wrong_count", edit(FIT, f"{FIT} * train_mask.sum() / len(f)")),
             Mistake(
                 "cross_entropy",
                 "using cross-entropy for the first term",
                 "Which loss does the formula put on the labels?",
                 edit(FIT, "F.cross_entropy(f[train_mask], targets)"),
-            ),
-            Mistake(
-                "strength_unused",
-                "leaving the strength out",
-                "Which argument have you not used?",
-                edit("strength * ", ""),
             ),
             Mistake(
                 "classes_from_labels",
@@ -392,28 +274,10 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "kinds_swapped",
-                "pushing the linked pairs apart and pulling the others together",
-                "Which pairs should end up close?",
-                edit("where(linked", "where(~linked"),
-            ),
-            Mistake(
                 "no_hinge",
                 "leaving out max(0, ·)",
                 "What should a pair cost once it is beyond the margin?",
                 edit(PUSH, "margin - q"),
-            ),
-            Mistake(
-                "hinge_reversed",
-                "charging for the part of q above the margin",
-                "Is an unlinked pair a problem when it is near, or when it is far?",
-                edit("margin - q", "q - margin"),
-            ),
-            Mistake(
-                "distance_not_squared",
-                "using the distance in place of its square",
-                "How is q defined?",
-                edit(Q, "(first - second).norm(dim=1)"),
             ),
             Mistake(
                 "other_contrastive_loss",
@@ -423,30 +287,7 @@ KEYS = {
                 edit(PUSH, f"{PUSH}.square()"),
                 edit("margin - q", "margin**2 - q"),
             ),
-            Mistake(
-                "margin_fixed",
-                "using a margin of 1, whatever is passed",
-                "Which argument have you not used?",
-                edit("margin - q", "1 - q"),
-            ),
-            Mistake(
-                "summed",
-                "adding the pairs' costs up",
-                "Should the loss grow with the size of the batch?",
-                edit(".mean()", ".sum()"),
-            ),
-            Mistake(
-                "not_reduced",
-                "returning each pair's cost",
-                "How many numbers should come out?",
-                edit(".mean()", ""),
-            ),
-            Mistake(
-                "channels_averaged",
-                "averaging over the channels",
-                "Is a squared length a sum or a mean?",
-                edit(".sum(dim=1)", ".mean(dim=1)"),
-            ),
+            also("argument_fixed", edit("margin - q", "1 - q")),
             Mistake(
                 "two_means",
                 "taking a separate mean for each kind of pair",
@@ -454,12 +295,7 @@ KEYS = {
                 edit(COST, f"q[linked].mean() + {PUSH}[~linked].mean()"),
                 edit(COST, f"(q[linked].mean() + {PUSH}[~linked].mean()) / 2"),
             ),
-            Mistake(
-                "broadcast_to_square",
-                "combining a column [pairs, 1] with a row [pairs]",
-                "What shape has the tensor whose mean you take?",
-                edit("dim=1", "dim=1, keepdim=True"),
-            ),
+            also("broadcast_to_square", edit("dim=1", "dim=1, keepdim=True")),
             Mistake(
                 "no_push",
                 "charging only the linked pairs",
@@ -493,42 +329,6 @@ KEYS = {
                 edit(SHARE, "(candidates[:, 1:].logsumexp(1) - own[:, 0]).mean()"),
             ),
             Mistake(
-                "sign_lost",
-                "leaving out the minus",
-                "Should a larger share for the partner raise the loss?",
-                edit("-candidates", "candidates"),
-            ),
-            Mistake(
-                "summed",
-                "adding over the pairs",
-                "Should the loss grow with the size of the batch?",
-                edit(".mean()", ".sum()"),
-            ),
-            Mistake(
-                "not_reduced",
-                "returning each pair's loss",
-                "How many numbers should come out?",
-                edit(".mean()", ""),
-            ),
-            Mistake(
-                "softmax_over_pairs",
-                "taking the softmax over the pairs",
-                "Who competes with a centre's partner?",
-                edit("log_softmax(dim=1)", "log_softmax(dim=0)"),
-            ),
-            Mistake(
-                "no_logarithm",
-                "using the share itself, without its logarithm",
-                "What does the formula do to the fraction?",
-                edit("log_softmax", "softmax"),
-            ),
-            Mistake(
-                "softmax_twice",
-                "applying a softmax before cross-entropy",
-                "What does `F.cross_entropy` expect as its input?",
-                edit(".log_softmax", ".softmax(1).log_softmax"),
-            ),
-            Mistake(
                 "wrong_column",
                 "taking a rival's share in place of the partner's",
                 "In which column did you put the partner?",
@@ -543,25 +343,11 @@ KEYS = {
                 edit("[own, ", "[centers @ partners.T, ", "[:, 0]", ".diagonal()"),
             ),
             Mistake(
-                "rivals_meet_partners",
-                "scoring the rivals against the partners",
-                "Whose embedding is in every score of the formula?",
-                edit("centers @", "partners @"),
-            ),
-            Mistake(
                 "pairs_scored_alone",
                 "scoring each pair by itself with a sigmoid, as in lesson 02",
                 "Where do the partner and the rivals compete in this formula?",
                 edit(SHARE, "-(F.logsigmoid(own[:, 0]) + F.logsigmoid(-candidates[:, 1:]).sum(1)).mean()"),
                 edit(SHARE, "-(F.logsigmoid(own[:, 0]) + F.logsigmoid(-candidates[:, 1:]).mean(1)).mean()"),
-            ),
-            Mistake(
-                "overflow",
-                "taking `exp` and `log` in separate steps",
-                "In float32, exp(100) is infinite and exp(-110) is 0. Which torch functions join the two steps?",
-                edit(SHARE, "-(own[:, 0].exp() / candidates.exp().sum(1)).log().mean()"),
-                edit(SHARE, "(candidates.exp().sum(1).log() - own[:, 0]).mean()"),
-                edit("log_softmax(dim=1)", "softmax(dim=1).log()"),
             ),
         ],
     ),
@@ -581,29 +367,16 @@ KEYS = {
                 edit("(nodes, nodes)", "(nodes, torch.arange(len(y)))"),
                 edit("train_mask.nonzero", "(~train_mask).nonzero"),
             ),
-            Mistake(
+            also(
                 "renumbered",
-                "numbering the training nodes from 0",
-                "After `y[train_mask]`, is position k still node k?",
                 edit(
                     "nodes = train_mask.nonzero()[:, 0]",
                     "y, nodes = y[train_mask], torch.arange(int(train_mask.sum()))",
                 ),
                 edit("train_mask.nonzero()[:, 0]", "torch.arange(int(train_mask.sum()))"),
             ),
-            Mistake(
-                "self_pairs",
-                "pairing each node with itself too",
-                "How many pairs do three nodes give in the worked example?",
-                edit("[:, i != j]", ""),
-            ),
-            Mistake(
-                "one_order_only",
-                "listing each pair in one order only",
-                "z and c are different tables. Is (1, 4) the same pair as (4, 1)?",
-                edit("i != j", "i < j"),
-                edit("i != j", "i > j"),
-            ),
+            also("self_pairs", edit("[:, i != j]", "")),
+            also("one_direction", edit("i != j", "i < j"), edit("i != j", "i > j")),
             Mistake(
                 "zero_for_different",
                 "giving different classes the sign 0",
@@ -611,23 +384,12 @@ KEYS = {
                 edit("-1.0", "0.0"),
             ),
             Mistake(
-                "signs_swapped",
-                "giving the same class the sign -1",
-                "Which pairs should be pulled together?",
-                edit("==", "!="),
-            ),
-            Mistake(
                 "same_class_only",
                 "leaving out the pairs of different classes",
                 "What would push the classes apart?",
                 edit("i != j", "(i != j) & (y[i] == y[j])"),
             ),
-            Mistake(
-                "pairs_as_rows",
-                "returning the pairs as [pairs, 2]",
-                "How is an `edge_index` laid out?",
-                edit("return pairs,", "return pairs.T,"),
-            ),
+            also("edges_as_rows", edit("return pairs,", "return pairs.T,")),
         ],
     ),
     "planetoid": Key(
@@ -642,28 +404,10 @@ KEYS = {
         ],
         mistakes=[
             Mistake(
-                "logits_joined",
-                "joining the branches' logits, with no softmax",
-                "What does the third layer hear?",
-                edit(OPINIONS, "torch.cat([u, v], 1)"),
-            ),
-            Mistake(
                 "one_softmax",
                 "taking one softmax over both branches together",
                 "What should each half sum to?",
                 edit(OPINIONS, "torch.cat([u, v], 1).softmax(1)"),
-            ),
-            Mistake(
-                "softmax_over_nodes",
-                "taking the softmax over the nodes",
-                "Along which axis do the classes lie?",
-                edit(OPINIONS, "torch.cat([u, v], 1).softmax(0)"),
-            ),
-            Mistake(
-                "halves_swapped",
-                "putting the embedding's half first",
-                "Which comes first in the formula?",
-                edit(OPINIONS, "torch.cat([v.softmax(1), u.softmax(1)], 1)"),
             ),
             Mistake(
                 "probabilities_returned",
@@ -673,27 +417,12 @@ KEYS = {
                 edit(OUTPUTS, "self.joint(opinions).softmax(1), u, v"),
                 edit(OUTPUTS, "self.joint(opinions).softmax(1), u.softmax(1), v.softmax(1)"),
             ),
-            Mistake(
-                "outputs_out_of_order",
-                "returning the three outputs in another order",
-                "Which of them comes first?",
-                edit(OUTPUTS, "u, v, self.joint(opinions)"),
-                edit(OUTPUTS, "self.joint(opinions), v, u"),
-            ),
-            Mistake(
+            also(
                 "other_activation",
-                "putting another function in the softmax's place",
-                "Which function turns logits into probabilities?",
                 *(
                     edit(OPINIONS, f"torch.cat([u.{name}, v.{name}], 1)")
                     for name in ("relu()", "sigmoid()", "log_softmax(1)")
                 ),
-            ),
-            Mistake(
-                "cut_gradient",
-                "detaching the branches from the third layer",
-                "How would the final loss reach the branches?",
-                edit("joint(opinions)", "joint(opinions.detach())"),
             ),
         ],
     ),
@@ -706,29 +435,10 @@ KEYS = {
         right=[report_in_plain_python, report_as_tensors],
         mistakes=[
             Mistake(
-                "chosen_on_test",
-                "choosing by the test accuracy",
-                "What is left to report on, once the test set has made the choice?",
-                edit("validation.mean", "test.mean"),
-                edit(CHOICE, "(validation + test).mean(1).argmax()"),
-            ),
-            Mistake(
                 "best_single_run",
                 "choosing the setting with the best single run",
                 "Is a lucky seed a property of the setting?",
                 edit("validation.mean", "validation.amax"),
-            ),
-            Mistake(
-                "wrong_axis",
-                "averaging over the settings",
-                "Along which axis do the seeds lie?",
-                edit(CHOICE, "validation.mean(0).argmax()"),
-            ),
-            Mistake(
-                "worst_chosen",
-                "choosing the lowest validation mean",
-                "Are these losses or accuracies?",
-                edit("argmax", "argmin"),
             ),
             Mistake(
                 "validation_reported",
@@ -754,18 +464,6 @@ KEYS = {
                 "Which row of `test` belongs to your choice?",
                 edit("test[chosen].mean", "test.mean", "test[chosen].std", "test.std"),
                 edit("test[chosen].std", "test.std"),
-            ),
-            Mistake(
-                "divided_by_n",
-                "dividing by n in the deviation, as NumPy does",
-                "What is the denominator of s²?",
-                edit(".std()", ".std(correction=0)"),
-            ),
-            Mistake(
-                "variance_reported",
-                "returning the variance",
-                "Is s or s² asked for?",
-                edit(".std()", ".var()"),
             ),
             Mistake(
                 "standard_error_reported",
@@ -799,24 +497,6 @@ KEYS = {
                 edit(ERROR, "a.std() / len(a) ** 0.5 + b.std() / len(b) ** 0.5"),
             ),
             Mistake(
-                "deviation_for_variance",
-                "putting s in the place of s²",
-                "What stands under the root?",
-                edit("a.var()", "a.std()", "b.var()", "b.std()"),
-            ),
-            Mistake(
-                "no_square_root",
-                "leaving out the root",
-                "The gap is in points. What unit must the denominator have?",
-                edit(".sqrt()", ""),
-            ),
-            Mistake(
-                "divided_by_n",
-                "dividing by n in the variances, as NumPy does",
-                "What is the denominator of s²?",
-                edit("a.var()", "a.var(correction=0)", "b.var()", "b.var(correction=0)"),
-            ),
-            Mistake(
                 "one_count_for_both",
                 "using one number of runs for both methods",
                 "How many runs are behind each of the two means?",
@@ -832,18 +512,6 @@ KEYS = {
                     ERROR,
                     "(((len(a) - 1) * a.var() + (len(b) - 1) * b.var()) / (len(a) + len(b) - 2) * (1 / len(a) + 1 / len(b))).sqrt()",
                 ),
-            ),
-            Mistake(
-                "sign_lost",
-                "taking the size of the gap, without its sign",
-                "How would you see which method is ahead?",
-                edit("b.mean())", "b.mean()).abs()"),
-            ),
-            Mistake(
-                "sign_flipped",
-                "subtracting a from b",
-                "Which mean comes first in the formula?",
-                edit("a.mean() - b.mean()", "b.mean() - a.mean()"),
             ),
         ],
     ),

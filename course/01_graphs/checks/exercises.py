@@ -1,5 +1,6 @@
 """The exercises of 01_graphs: their inputs, and how an answer is run."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -10,8 +11,18 @@ from numpy.random import Generator
 from torch import Tensor
 
 import gnn_kit as gk
-from gnn_kit.checks import Case, Exercise, Poll, call_function, edge_list, graph_cases, random_graph, signed
+from gnn_kit.checks import (
+    Case,
+    Exercise,
+    Poll,
+    call_function,
+    edge_list,
+    graph_cases,
+    random_graph,
+    signed,
+)
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import ONE
 
 CONVERTERS = (
     gk.Graph.from_edges,
@@ -34,7 +45,11 @@ def undirected_cases(rng: Generator) -> list[Case]:
 
 def matrix_cases(rng: Generator) -> list[Case]:
     triangle = Case("a directed triangle", {"adj": TRIANGLE}, TRIANGLE)
-    return [triangle, *graph_cases(rng, lambda adj: {"adj": adj}, directed=True)]
+    return [
+        triangle,
+        *graph_cases(rng, lambda adj: {"adj": adj}, directed=True),
+        Case("a single edge", {"adj": TRIANGLE[:2, :2]}, TRIANGLE[:2, :2], ONE),
+    ]
 
 
 def edge_list_cases(rng: Generator) -> list[Case]:
@@ -46,12 +61,13 @@ def edge_list_cases(rng: Generator) -> list[Case]:
     tidy = inputs(adj)
     first, second = tidy["edges"][:2]
     repeats = {"twice": [first], "both ways round": [second[::-1]], "three times": [second, second[::-1]]}
-    return graph_cases(rng, inputs, weighted=False) + [
+    cases = graph_cases(rng, inputs, weighted=False) + [
         Case(
             f"a list with an edge in it {how}", tidy | {"edges": tidy["edges"] + more}, adj, "repeated edges"
         )
         for how, more in repeats.items()
     ]
+    return [*cases, Case("a single edge", tidy | {"edges": [first]}, edge_case=ONE)]
 
 
 def call_with_tuples(answer: Any, case: Case) -> dict[str, Any]:
@@ -116,11 +132,13 @@ def walk_cases(rng: Generator) -> list[Case]:
         return {"adj": adj, "start": int(rng.integers(len(adj))), "length": 2 + len(adj) % 3}
 
     adj = random_graph(rng, 5, directed=True)
+    dense = 1 - torch.eye(4)
     return [
         *graph_cases(rng, inputs, weighted=False, directed=True),
         Case("walks of length 1", inputs(adj) | {"length": 1}, adj),
         Case("walks of length 3", inputs(adj) | {"length": 3}, adj),
         Case("walks of length 0", inputs(adj) | {"length": 0}, adj, edge_case="a length of 0"),
+        Case("walks of length 7, which number hundreds", {"adj": dense, "start": 1, "length": 7}, dense),
     ]
 
 
@@ -142,7 +160,14 @@ def cloud_cases(rng: Generator) -> list[Case]:
             f"{nodes} points in {dimensions} dimensions, with k = {k}", {"points": scale * points, "k": k}
         )
 
-    return [cloud(4, 2, 1), cloud(5, 2, 2), cloud(4, 3, 3), cloud(7, 3, 2, scale=5), cloud(8, 3, 4)]
+    return [
+        cloud(4, 2, 1),
+        cloud(5, 2, 2),
+        cloud(4, 3, 3),
+        cloud(7, 3, 2, scale=5),
+        cloud(8, 3, 4),
+        replace(cloud(4, 1, 2), edge_case=ONE),
+    ]
 
 
 def cycle_order(rng: Generator, nodes: int) -> Tensor:
@@ -155,7 +180,9 @@ def relabel_cases(rng: Generator) -> list[Case]:
     def inputs(adj: Tensor) -> dict[str, Any]:
         return {"adj": adj, "x": signed(rng, len(adj), 2), "order": cycle_order(rng, len(adj))}
 
-    return graph_cases(rng, inputs, directed=True, isolated=False)
+    cases = graph_cases(rng, inputs, directed=True, isolated=False)
+    narrow = inputs(TRIANGLE) | {"x": signed(rng, 3, 1)}
+    return [*cases, Case("a single feature", narrow, TRIANGLE, ONE)]
 
 
 FUNCTIONS = {

@@ -1,5 +1,7 @@
 """The exercises of 02_embeddings: their inputs, and how an answer is run."""
 
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,9 @@ from numpy.random import Generator
 from torch import Tensor
 
 import gnn_kit as gk
-from gnn_kit.checks import Case, Exercise, Poll, call_function, graph_cases, random_graph, signed
-from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks import Case, Exercise, Poll, call_function, graph_cases, random_graph, signed, with_single
+from gnn_kit.checks.outcome import Array, Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 WALKS = 60
 
@@ -94,12 +97,27 @@ def measure_walks(case: Case, arrays: Arrays) -> dict[str, Any]:
     visits = steps.sum(1, keepdims=True)
     # By Hoeffding's bound, a right answer strays this far less than once in ten million times.
     near = np.abs(steps - visits * p) <= np.sqrt(10 * visits)
+    fair = varied and possible.all() and near.all()
     return facts | {
         "the first step follows an edge": bool(possible[:, 0].all()),
         "every step follows an edge out of the node before it": bool(possible.all()),
         "repeated calls give different walks": varied,
         "each step occurs about as often as `p` says": bool(near.all() or not (varied and possible.all())),
+        "each step is drawn afresh, also at a node visited before": not fair or forgets(walks, p),
     }
+
+
+def forgets(walks: Array, p: Array) -> bool:
+    """Whether a walk that returns to a node repeats its last step from there as often as `p` says."""
+    surprises = []
+    for walk in walks.tolist():
+        last: dict[int, int] = {}
+        for node, following in pairwise(walk):
+            if node in last:
+                surprises.append((following == last[node]) - p[node, last[node]])
+            last[node] = following
+    # Each term has mean 0 and a range of 1, so the same bound holds.
+    return bool(abs(sum(surprises)) <= np.sqrt(12 * len(surprises)))
 
 
 def window_cases(rng: Generator) -> list[Case]:
@@ -113,6 +131,7 @@ def window_cases(rng: Generator) -> list[Case]:
         case([a, b, a, c, d, c, a], 2),
         case(rng.permutation(9)[:7].tolist(), 3),
         case([d, b, c], 4),
+        replace(case([c, a], 1), edge_case="a walk of two nodes"),
     ]
 
 
@@ -159,6 +178,7 @@ def cluster_cases(rng: Generator) -> list[Case]:
     return [
         *(Case(f"{nodes} points and {k} centroids", inputs(nodes, d, k)) for nodes, d, k in sizes),
         Case("a centroid that gets no node", lonely, edge_case="a centroid that gets no node"),
+        Case("a single dimension", inputs(5, 1, 2), edge_case=ONE),
     ]
 
 
@@ -173,6 +193,19 @@ def retrieval_cases(rng: Generator) -> list[Case]:
     return [case(5, 2, 2), case(6, 3, 5), case(9, 4, 4), case(12, 3, 10)]
 
 
+def many_pairs(rng: Generator) -> Case:
+    tables = {"z": signed(rng, 80, 2), "c": signed(rng, 80, 2)}
+    samples = {
+        "pairs": node_pairs(rng, 80, 150),
+        "negatives": torch.from_numpy(rng.integers(80, size=(150, 2))),
+    }
+    return Case("150 pairs of 80 nodes", tables | samples, max_elements=5000, max_operations=120)
+
+
+def many_nodes(rng: Generator) -> Case:
+    return Case("100 nodes", {"z": signed(rng, 100, 2), "node": 0, "k": 3}, max_operations=80)
+
+
 EXERCISES = [
     Poll(
         "embedding_aim",
@@ -180,7 +213,12 @@ EXERCISES = [
         "structure, and what the nodes have in common. Giving each node a different vector is not enough.",
         ["True", "False"],
     ),
-    Exercise("pair_scores", 1, score_cases, call_function(grad=["z"])),
+    Exercise(
+        "pair_scores",
+        1,
+        with_single(score_cases, pair={"pairs": COLUMN}, dimension={"z": COLUMN}),
+        call_function(grad=["z"]),
+    ),
     Exercise("cooccurrence", 3, text_cases, call_function()),
     Exercise(
         "transition_matrix",
@@ -193,7 +231,18 @@ EXERCISES = [
     Exercise(
         "skipgram_pairs", 3, window_cases, call_function(), measure=sort_pairs, off_limits=(gk.window_pairs,)
     ),
-    Exercise("skipgram_loss", 3, loss_cases, call_function(grad=["z", "c"])),
+    Exercise(
+        "skipgram_loss",
+        3,
+        with_single(
+            loss_cases,
+            pair={"pairs": COLUMN, "negatives": ROW},
+            negative_sample={"negatives": COLUMN},
+            dimension={"z": COLUMN, "c": COLUMN},
+        ),
+        call_function(grad=["z", "c"]),
+        at_scale=many_pairs,
+    ),
     Poll(
         "no_negatives",
         "Suppose that we dropped the negative samples, and kept only the first term of the loss. Which of these "
@@ -216,6 +265,13 @@ EXERCISES = [
             "Which members lie close to node 0",
         ],
     ),
-    Exercise("kmeans_step", 3, cluster_cases, call_function(outputs=["assignment", "centroids"])),
-    Exercise("most_similar", 2, retrieval_cases, call_function()),
+    Exercise(
+        "kmeans_step",
+        3,
+        with_single(cluster_cases, centroid={"centroids": ROW}),
+        call_function(outputs=["assignment", "centroids"]),
+    ),
+    Exercise(
+        "most_similar", 2, with_single(retrieval_cases, result={"k": 1}), call_function(), at_scale=many_nodes
+    ),
 ]

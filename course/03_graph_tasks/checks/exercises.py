@@ -10,9 +10,20 @@ from numpy.random import Generator
 from torch import Tensor
 
 import gnn_kit as gk
-from gnn_kit.checks import Case, Exercise, Poll, call_function, edge_list, graph_cases, random_graph, signed
+from gnn_kit.checks import (
+    Case,
+    Exercise,
+    Poll,
+    call_function,
+    edge_list,
+    graph_cases,
+    random_graph,
+    signed,
+    with_single,
+)
 from gnn_kit.checks.exercise import Probe
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 REDUCTIONS = ("sum", "mean", "max", "min")
 
@@ -41,10 +52,12 @@ def subgraph_cases(rng: Generator) -> list[Case]:
 
     path = torch.diag(torch.ones(4), 1) + torch.diag(torch.ones(4), -1)
     cut_off = {"edge_index": edge_list(path, rng), "seen": torch.arange(5) != 1}
+    one_left = {"edge_index": edge_list(path.tril(), rng), "seen": torch.arange(5) > 2}
     return [
         *graph_cases(rng, inputs, weighted=False, directed=True),
         Case("a path in which node 0 loses its only neighbour", cut_off, path),
         Case("a path with every node seen", cut_off | {"seen": torch.ones(5).bool()}, path),
+        Case("a one-way path of which one edge is left", one_left, path.tril(), ONE),
     ]
 
 
@@ -92,7 +105,15 @@ def class_cases(rng: Generator) -> list[Case]:
 
 
 def mlp_cases(rng: Generator) -> list[Case]:
-    def case(label: str, rows: int, n_in: int, hidden: int, n_out: int, sparse: tuple[str, ...] = ()) -> Case:
+    def case(
+        label: str,
+        rows: int,
+        n_in: int,
+        hidden: int,
+        n_out: int,
+        sparse: tuple[str, ...] = (),
+        rng: Generator = rng,
+    ) -> Case:
         shapes = {
             "x": (rows, n_in),
             "w_1": (n_in, hidden),
@@ -102,11 +123,18 @@ def mlp_cases(rng: Generator) -> list[Case]:
         }
         return Case(label, {name: signed(rng, *shape) for name, shape in shapes.items()}, sparse=sparse)
 
+    large = case("features in the hundreds", 4, 2, 5, 3, rng=np.random.default_rng(0))
     return [
         case("3 rows of 2 features", 3, 2, 5, 4),
         case("inputs whose axes all have length 3", 3, 3, 3, 3),
         case("a single row, as for one graph", 1, 4, 6, 2),
         case("features stored sparsely, as Cora's are", 6, 5, 4, 3, sparse=("x",)),
+        replace(large, inputs={**large.inputs, "x": 200 * large.inputs["x"]}),
+        replace(
+            case("100 rows", 100, 2, 3, 2, rng=np.random.default_rng(0)),
+            edge_case="the rule against loops",
+            max_operations=100,
+        ),
     ]
 
 
@@ -118,13 +146,23 @@ def pool_cases(rng: Generator) -> list[Case]:
 
     labels = {3: "3 rows", 5: "5 rows", 1: "a single row", 0: "no rows"}
     return [
-        Case(
-            f"the {reduce} of {label}",
-            {"rows": rows(items) if items else torch.zeros(0, 4), "reduce": reduce},
-            edge_case=None if items else "an empty set of rows",
-        )
-        for items, label in labels.items()
-        for reduce in REDUCTIONS
+        *(
+            Case(
+                f"the {reduce} of {label}",
+                {"rows": rows(items) if items else torch.zeros(0, 4), "reduce": reduce},
+                edge_case=None if items else "an empty set of rows",
+            )
+            for items, label in labels.items()
+            for reduce in REDUCTIONS
+        ),
+        *(
+            Case(
+                f"the {reduce} of a single feature",
+                {"rows": signed(rng, 3, 1), "reduce": reduce},
+                edge_case=ONE,
+            )
+            for reduce in REDUCTIONS
+        ),
     ]
 
 
@@ -209,6 +247,7 @@ def readout_cases(rng: Generator) -> list[Case]:
         Case(
             "a graph without edges", bare | {"aggregate": "mean"}, torch.zeros(3, 3), "a graph without edges"
         ),
+        Case("a single edge", whole_graph(rng, 1 - torch.eye(2)) | {"aggregate": "sum"}, edge_case=ONE),
     ]
 
 
@@ -235,12 +274,43 @@ EXERCISES = [
         "What is its balanced accuracy?",
         ["70%", "25%", "50%", "17.5%"],
     ),
-    Exercise("mlp", 2, mlp_cases, call_function(grad=["x", "w_1", "b_1", "w_2", "b_2"])),
+    Exercise(
+        "mlp",
+        2,
+        with_single(
+            mlp_cases,
+            feature={"x": COLUMN, "w_1": ROW},
+            hidden_unit={"w_1": COLUMN, "b_1": ROW, "w_2": ROW},
+            output={"w_2": COLUMN, "b_2": ROW},
+        ),
+        call_function(grad=["x", "w_1", "b_1", "w_2", "b_2"]),
+    ),
     Exercise("pool", 3, pool_cases, call_function(grad=["rows"]), off_limits=(gk.scatter, gk.propagate)),
-    Exercise("edges_to_nodes", 3, pooling_cases(edges_and_size, directed=True), with_aggregate("edge_attr")),
-    Exercise("nodes_to_edges", 2, pooling_cases(nodes_and_edges, directed=True), with_aggregate("x")),
+    Exercise(
+        "edges_to_nodes",
+        3,
+        with_single(
+            pooling_cases(edges_and_size, directed=True),
+            edge={"edge_attr": ROW, "edge_index": COLUMN},
+            feature={"edge_attr": COLUMN},
+        ),
+        with_aggregate("edge_attr"),
+    ),
+    Exercise(
+        "nodes_to_edges",
+        2,
+        with_single(
+            pooling_cases(nodes_and_edges, directed=True), edge={"edge_index": COLUMN}, feature={"x": COLUMN}
+        ),
+        with_aggregate("x"),
+    ),
     # Either copy of an edge may be kept, so the gradient of `edge_attr` is not compared.
-    Exercise("readout", 3, readout_cases, with_aggregate("x")),
+    Exercise(
+        "readout",
+        3,
+        with_single(readout_cases, feature={"x": COLUMN, "edge_attr": COLUMN}),
+        with_aggregate("x"),
+    ),
     Poll(
         "counting_bonds",
         "One atom has two single bonds, and another has four. Every single bond has the same features, which "

@@ -1,8 +1,10 @@
 """The exercises of 04_message_passing: their inputs, and how an answer is run."""
 
+from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
@@ -19,8 +21,10 @@ from gnn_kit.checks import (
     load_parameters,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 AGGREGATORS = (gk.scatter, gk.propagate, gk.SparseMatrix.from_edges)
 MATRIX_HELPERS = (gk.add_self_loops, gk.row_normalize, *AGGREGATORS)
@@ -61,7 +65,13 @@ def matrix_cases(rng: Generator) -> list[Case]:
 
     adj = random_graph(rng, 4, weighted=True, directed=True)
     square = Case("a directed graph with as many nodes as features", inputs(adj, (4, 4)), adj)
-    return [*graph_cases(rng, inputs, directed=True), square]
+    fixed = np.random.default_rng(0)
+    large = {"adj": 1 - torch.eye(3), "h": 300 * signed(fixed, 3, 2), "weight": jittered(fixed, 2, 6)}
+    return [
+        *graph_cases(rng, inputs, directed=True),
+        square,
+        Case("features in the hundreds", large, 1 - torch.eye(3)),
+    ]
 
 
 def node_cases(rng: Generator) -> list[Case]:
@@ -70,12 +80,15 @@ def node_cases(rng: Generator) -> list[Case]:
         inputs = {"h": signed(rng, 6, widths[0]), "node": node, "neighbors": neighbors}
         return Case(label, inputs | {"weight": jittered(rng, *widths)}, edge_case=edge_case)
 
+    fixed = np.random.default_rng(0)
+    many = {"h": signed(fixed, 80, 2), "node": 3, "neighbors": [7, 1], "weight": jittered(fixed, 2, 6)}
     return [
         case("a node with one neighbour", 1),
         case("a node with two neighbours", 2),
         case("a node with four neighbours", 4),
         case("a square weight matrix", 3, (4, 4)),
         case("a node without neighbours", 0, edge_case="a node without neighbours"),
+        Case("a node among 80", many, edge_case="the rule against an adjacency matrix", max_elements=5000),
     ]
 
 
@@ -123,16 +136,20 @@ def some_nodes(rng: Generator, nodes: int) -> Tensor:
 
 
 def l2_cases(rng: Generator) -> list[Case]:
+    one = {"prediction": signed(rng, 3, 1), "y": 2 * signed(rng, 3), "mask": torch.arange(3) == 1}
     return [
-        Case(
-            f"{nodes // 2 + 1} training nodes among {nodes}",
-            {
-                "prediction": signed(rng, nodes, 1),
-                "y": 2 * signed(rng, nodes),
-                "mask": some_nodes(rng, nodes),
-            },
-        )
-        for nodes in (4, 5, 9)
+        *(
+            Case(
+                f"{nodes // 2 + 1} training nodes among {nodes}",
+                {
+                    "prediction": signed(rng, nodes, 1),
+                    "y": 2 * signed(rng, nodes),
+                    "mask": some_nodes(rng, nodes),
+                },
+            )
+            for nodes in (4, 5, 9)
+        ),
+        Case("a single training node", one, edge_case=ONE),
     ]
 
 
@@ -150,7 +167,12 @@ def class_cases(rng: Generator) -> list[Case]:
     ]
     targets = labels(rng, 6)
     logits = signed(rng, 6, 3) + 300 * (torch.arange(3) == (targets["y"][:, None] + 1) % 3)
-    return [*cases, Case("logits in the hundreds", {"logits": logits} | targets, edge_case="large logits")]
+    one = {**cases[0].inputs, "mask": torch.arange(6) == 1}
+    return [
+        *cases,
+        Case("logits in the hundreds", {"logits": logits} | targets, edge_case="large logits"),
+        Case("a single training node", one, edge_case=ONE),
+    ]
 
 
 class StandIn(nn.Module):
@@ -220,6 +242,7 @@ def checkpoint_cases(rng: Generator) -> list[Case]:
         case("a run whose first epoch is its best", [4, 1, 3, 0, 2], [2, 0, 1, 4, 3]),
         case("a run whose last epoch is its best", [1, 2, 0, 3], [3, 0, 1, 2]),
         case("a run that dips for a while before its best", [4, 3, 2, 1, 5, 0], [0, 1, 2, 5, 3, 4]),
+        replace(case("a run of one epoch", [2], [1]), edge_case="a single epoch"),
     ]
 
 
@@ -243,30 +266,77 @@ def run_epochs(answer: Any, case: Case) -> dict[str, Any]:
     }
 
 
+def large_ring(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "edge_index": edge_list(torch.eye(100).roll(1, 0), rng)}
+    sizes = {"in_channels": 2, "out_channels": 3}
+    return Case("a ring of 100 nodes", inputs | sizes, max_elements=8000, max_operations=150)
+
+
 EXERCISES = [
     Poll(
         "unfit_aggregation",
         "Each of these combines a node's messages, entry by entry. Which one cannot serve as an aggregation?",
         ["The first minus the last", "The largest minus the smallest", "The median", "The product"],
     ),
-    Exercise("sum_messages", 2, message_cases, call_function(grad=["h"]), off_limits=AGGREGATORS),
-    Exercise("kernel_weights", 2, kernel_cases, call_function()),
-    Exercise("sum_layer", 2, matrix_cases, call_function(grad=["h", "weight"]), off_limits=MATRIX_HELPERS),
-    Exercise("mean_layer", 2, matrix_cases, call_function(grad=["h", "weight"]), off_limits=MATRIX_HELPERS),
-    Exercise("mean_at_node", 1, node_cases, call_function(grad=["h"]), off_limits=MATRIX_HELPERS),
+    Exercise(
+        "sum_messages",
+        2,
+        with_single(message_cases, edge={"edge_index": COLUMN, "edge_weight": ROW}, feature={"h": COLUMN}),
+        call_function(grad=["h"]),
+        off_limits=AGGREGATORS,
+    ),
+    Exercise("kernel_weights", 2, with_single(kernel_cases, edge={"edge_index": COLUMN}), call_function()),
+    Exercise(
+        "sum_layer",
+        2,
+        with_single(
+            matrix_cases, input_feature={"h": COLUMN, "weight": ROW}, output_feature={"weight": COLUMN}
+        ),
+        call_function(grad=["h", "weight"]),
+        off_limits=MATRIX_HELPERS,
+    ),
+    Exercise(
+        "mean_layer",
+        2,
+        with_single(
+            matrix_cases, input_feature={"h": COLUMN, "weight": ROW}, output_feature={"weight": COLUMN}
+        ),
+        call_function(grad=["h", "weight"]),
+        off_limits=MATRIX_HELPERS,
+    ),
+    Exercise(
+        "mean_at_node",
+        1,
+        with_single(
+            node_cases, input_feature={"h": COLUMN, "weight": ROW}, output_feature={"weight": COLUMN}
+        ),
+        call_function(grad=["h"]),
+        off_limits=MATRIX_HELPERS,
+    ),
     Poll(
         "same_features",
         "Every node of a graph starts with the same feature vector. After one layer, which of your two layers "
         "can tell a node with ten neighbours from a node with two?",
         ["Both of them", "Only `mean_layer`", "Only `sum_layer`", "Neither of them"],
     ),
-    Exercise("average_layer", 3, layer_cases, call_layer(forward=["x", "edge_index"]), answer="AverageLayer"),
+    Exercise(
+        "average_layer",
+        3,
+        with_single(
+            layer_cases,
+            edge={"edge_index": COLUMN},
+            channel={"x": COLUMN, "in_channels": 1, "out_channels": 1},
+        ),
+        call_layer(forward=["x", "edge_index"]),
+        answer="AverageLayer",
+        at_scale=large_ring,
+    ),
     Poll(
         "parameter_count",
         "An `AverageLayer` takes 16 features to 8, on a graph of 1,000 nodes. How many numbers does it learn?",
         ["128", "256", "128,000", "256,000"],
     ),
-    Exercise("receptive_field", 2, field_cases, call_function()),
+    Exercise("receptive_field", 2, with_single(field_cases, edge={"edge_index": COLUMN}), call_function()),
     Exercise("l2_loss", 1, l2_cases, call_function(grad=["prediction"])),
     Exercise("class_loss", 1, class_cases, call_function(grad=["logits"])),
     Exercise("train_step", 2, step_cases, run_steps),

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
@@ -19,7 +20,9 @@ from gnn_kit.checks import (
     load_parameters,
     random_graph,
     signed,
+    with_single,
 )
+from gnn_kit.checks.single import COLUMN
 
 LAPLACIANS = (gk.laplacian, gk.sym_normalize)
 
@@ -82,10 +85,17 @@ def polynomial_cases(rng: Generator) -> list[Case]:
         }
 
     adj = random_graph(rng, 4)
+    fixed = np.random.default_rng(0)
+    large = {
+        "laplacian": gk.laplacian(1 - torch.eye(3)),
+        "x": 200 * signed(fixed, 3, 2),
+        "theta": signed(fixed, 4),
+    }
     return [
         *graph_cases(rng, lambda adj: inputs(adj, next(orders)), isolated=False),
         Case("a graph with as many nodes as features", inputs(adj, 2, 4), adj),
         Case("a filter of order 0", inputs(adj, 0), adj, edge_case="order 0"),
+        Case("a signal in the hundreds", large, 1 - torch.eye(3)),
     ]
 
 
@@ -110,6 +120,7 @@ def basis_cases(rng: Generator) -> list[Case]:
         case("one signal on 4 nodes", random_graph(rng, 4, weighted=True), 7, 1),
         case("inputs stored sparsely as in training", random_graph(rng, 5), 2, 2, sparse=("l_tilde", "x")),
         case("a graph of 4 nodes", random_graph(rng, 4), 0, 2, edge_case="order 0"),
+        Case("a signal in the hundreds, with order 3", large_signal() | {"order": 3}),
     ]
 
 
@@ -133,6 +144,12 @@ def layer_cases(rng: Generator) -> list[Case]:
         sizes = {"in_channels": channels[0], "out_channels": channels[1], "bias": options.pop("bias", True)}
         return Case(label, inputs | sizes, adj, **options)
 
+    sizes = {"order": 2, "in_channels": 2, "out_channels": 3}
+    # The L~ of 40 separate edges, whose entries are whole numbers and so take little space.
+    pairs = {
+        "x": signed(np.random.default_rng(0), 80, 2),
+        "l_tilde": -torch.eye(80, dtype=torch.int8).flip(0),
+    }
     return [
         case("a layer of order 1", 4, 1),
         case("a layer of order 2", 5, 2, (4, 2)),
@@ -141,11 +158,21 @@ def layer_cases(rng: Generator) -> list[Case]:
         case("x and l_tilde stored sparsely as in training", 5, 3, sparse=("x", "l_tilde")),
         case("a layer of order 0", 4, 0, edge_case="order 0"),
         case("a layer made with bias=False", 4, 2, bias=False, edge_case="a bias of None"),
+        Case("features in the hundreds", large_signal() | sizes),
+        Case(
+            "a graph of 80 nodes, stored sparsely",
+            pairs | sizes,
+            sparse=("l_tilde",),
+            edge_case="the rule against forming the matrices",
+            max_elements=5000,
+        ),
     ]
 
 
 def layer_on_two_graphs(answer: Any, case: Case) -> dict[str, Any]:
     results = dict(call_layer(forward=["x", "l_tilde"])(answer, case))
+    if case.max_elements or case.max_operations:
+        return results
     x, l_tilde = (case.inputs[name].to_dense().detach() for name in ("x", "l_tilde"))
     layer = answer(*(case.inputs[name] for name in ("in_channels", "out_channels", "order"))).eval()
     load_parameters(layer, case)
@@ -153,9 +180,20 @@ def layer_on_two_graphs(answer: Any, case: Case) -> dict[str, Any]:
     return results | {"result after the layer has seen another graph": layer(x.clone(), l_tilde.clone())}
 
 
+def large_signal() -> dict[str, Any]:
+    fixed = np.random.default_rng(0)
+    return {"l_tilde": gk.scaled_laplacian(random_graph(fixed, 5)), "x": 200 * signed(fixed, 5, 2)}
+
+
+def large_graph(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 80, 2), "l_tilde": -torch.eye(80).flip(0)}
+    sizes = {"order": 2, "in_channels": 2, "out_channels": 3}
+    return Case("a graph of 80 nodes", inputs | sizes, sparse=("l_tilde",), max_operations=150)
+
+
 EXERCISES = [
     Exercise("plain_laplacian", 1, plain_cases, call_function(), off_limits=LAPLACIANS),
-    Exercise("roughness", 2, roughness_cases, call_function()),
+    Exercise("roughness", 2, with_single(roughness_cases, signal={"x": COLUMN}), call_function()),
     Exercise("normalized_laplacian", 3, adjacency_cases, call_function(), off_limits=LAPLACIANS),
     Poll(
         "ring_frequency",
@@ -170,7 +208,12 @@ EXERCISES = [
         lambda rng: fourier_cases(rng, filtered=True),
         call_function(grad=["response", "x"]),
     ),
-    Exercise("polynomial_filter", 2, polynomial_cases, call_function(grad=["x", "theta"])),
+    Exercise(
+        "polynomial_filter",
+        2,
+        with_single(polynomial_cases, signal={"x": COLUMN}),
+        call_function(grad=["x", "theta"]),
+    ),
     Poll(
         "two_layer_reach",
         "A signal on a very long path goes through two polynomial filters, one after the other, each of order 3. "
@@ -184,5 +227,12 @@ EXERCISES = [
         "On a given graph, some ChebNet filter of order 3 does what no `polynomial_filter` of order 3 can do.",
         ["True", "False"],
     ),
-    Exercise("cheb_layer", 4, layer_cases, layer_on_two_graphs, answer="ChebLayer"),
+    Exercise(
+        "cheb_layer",
+        4,
+        with_single(layer_cases, channel={"x": COLUMN, "in_channels": 1, "out_channels": 1}),
+        layer_on_two_graphs,
+        answer="ChebLayer",
+        at_scale=large_graph,
+    ),
 ]

@@ -22,8 +22,10 @@ from gnn_kit.checks import (
     signed,
     track,
     with_gradients,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN
 from gnn_kit.layers.base import glorot
 
 NORMALIZERS = (gk.add_self_loops, gk.sym_normalize, gk.laplacian)
@@ -60,7 +62,11 @@ def power_cases(rng: Generator) -> list[Case]:
         return {"operator": (adj + shift) * (-0.5) ** (len(adj) % 3), "steps": 3 + len(adj) % 2}
 
     single = Case("a single step", inputs(random_graph(rng, 4)) | {"steps": 1}, edge_case="a single step")
-    return [*graph_cases(rng, inputs, isolated=False), single]
+    return [
+        *graph_cases(rng, inputs, isolated=False),
+        single,
+        Case("powers whose norms reach hundreds", {"operator": 1 - torch.eye(4), "steps": 6}),
+    ]
 
 
 def adjacency_cases(rng: Generator) -> list[Case]:
@@ -74,7 +80,14 @@ def neighbor_cases(rng: Generator) -> list[Case]:
         neighbors = [rng.permutation(np.flatnonzero(row)).tolist() for row in adj.numpy()]
         return {"x": signed(rng, len(adj), 2), "neighbors": neighbors}
 
-    return graph_cases(rng, inputs, weighted=False)
+    ring = {
+        "x": signed(np.random.default_rng(0), 60, 2),
+        "neighbors": [[(i - 1) % 60, (i + 1) % 60] for i in range(60)],
+    }
+    return [
+        *graph_cases(rng, inputs, weighted=False),
+        Case("a ring of 60 nodes", ring, edge_case="the rule against an adjacency matrix", max_elements=3000),
+    ]
 
 
 def propagation(adj: Tensor) -> Tensor:
@@ -132,7 +145,17 @@ def model_cases(rng: Generator) -> list[Case]:
 
     training = inputs(random_graph(rng, 40)) | {"training": True}
     cases = graph_cases(rng, inputs, weighted=False, isolated=False, sparse=["x", "a_hat"])
-    return [cases[0], *cases[-2:], Case("a model in training mode, with dropout=0.25", training)]
+    large = {
+        "x": 200 * signed(np.random.default_rng(0), 3, 12),
+        "a_hat": propagation(1 - torch.eye(3)),
+        "training": False,
+    }
+    return [
+        cases[0],
+        *cases[-2:],
+        Case("a model in training mode, with dropout=0.25", training),
+        Case("features in the hundreds", large),
+    ]
 
 
 def run_model(answer: Any, case: Case) -> dict[str, Any]:
@@ -176,10 +199,30 @@ def measure_model(case: Case, arrays: Arrays) -> dict[str, Any]:
     return {"in evaluation mode, two calls give the same result": steady} | values
 
 
+def large_ring(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 80, 2), "a_hat": torch.eye(80).roll(1, 0), "in_channels": 2, "out_channels": 3}
+    return Case("a ring of 80 nodes", inputs, sparse=("a_hat",), max_elements=5000, max_operations=90)
+
+
 EXERCISES = [
-    Exercise("first_order", 1, filter_cases(rescaled, "theta_0", "theta_1"), call_function()),
-    Exercise("two_parameters", 2, filter_cases(normalized, "theta_0", "theta_1"), call_function()),
-    Exercise("one_parameter", 2, filter_cases(normalized, "theta"), call_function()),
+    Exercise(
+        "first_order",
+        1,
+        with_single(filter_cases(rescaled, "theta_0", "theta_1"), feature={"x": COLUMN}),
+        call_function(),
+    ),
+    Exercise(
+        "two_parameters",
+        2,
+        with_single(filter_cases(normalized, "theta_0", "theta_1"), feature={"x": COLUMN}),
+        call_function(),
+    ),
+    Exercise(
+        "one_parameter",
+        2,
+        with_single(filter_cases(normalized, "theta"), feature={"x": COLUMN}),
+        call_function(),
+    ),
     Poll(
         "printed_tie",
         r"Suppose that we tied $\theta_0 = \theta_1 = 1$ instead. Six nodes form a ring, and each holds the "
@@ -191,7 +234,13 @@ EXERCISES = [
     ),
     Exercise("power_norms", 2, power_cases, call_function()),
     Exercise("gcn_norm", 3, adjacency_cases, call_function(), off_limits=NORMALIZERS),
-    Exercise("gcn_per_node", 3, neighbor_cases, call_function(), off_limits=NORMALIZERS),
+    Exercise(
+        "gcn_per_node",
+        3,
+        with_single(neighbor_cases, feature={"x": COLUMN}),
+        call_function(),
+        off_limits=NORMALIZERS,
+    ),
     Poll(
         "famous_neighbor",
         "A paper has two neighbours: a survey with 99 links, and a short note with 3. How does GCN weight "
@@ -203,7 +252,14 @@ EXERCISES = [
             "The survey's is 5 times the note's",
         ],
     ),
-    Exercise("gcn_layer", 3, layer_cases, layer_on_two_graphs, answer="GCNLayer"),
+    Exercise(
+        "gcn_layer",
+        3,
+        with_single(layer_cases, channel={"x": COLUMN, "in_channels": 1, "out_channels": 1}),
+        layer_on_two_graphs,
+        answer="GCNLayer",
+        at_scale=large_ring,
+    ),
     Exercise("gcn_model", 3, model_cases, run_model, answer="GCN", measure=measure_model),
     Poll(
         "unlabelled_papers",

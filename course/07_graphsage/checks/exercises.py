@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from itertools import cycle
+from itertools import combinations, cycle
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,10 @@ from gnn_kit.checks import (
     load_parameters,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 AGGREGATORS = (gk.scatter, gk.propagate, gk.row_normalize, gk.SparseMatrix.from_edges)
 DRAWS = 160
@@ -113,7 +115,11 @@ def length_cases(rng: Generator) -> list[Case]:
 def run_normalize(answer: Any, case: Case) -> Any:
     # At a short row, the gradient depends on which small guard a right answer uses.
     short = case.inputs["h"].norm(dim=1).min() < 0.25
-    return call_function(grad=[] if short else ["h"])(answer, case)
+    results = dict(call_function(grad=["h"])(answer, case))
+    if not short:
+        return results
+    result, gradient = results.values()
+    return {"result": result, "the gradient has no NaN or infinity": gradient.isfinite().all()}
 
 
 def layer_cases(rng: Generator) -> list[Case]:
@@ -131,6 +137,8 @@ def layer_cases(rng: Generator) -> list[Case]:
 
 def layer_on_two_graphs(answer: Any, case: Case) -> dict[str, Any]:
     results = dict(call_layer(forward=["x", "edge_index"])(answer, case))
+    if case.edge_case == ONE or case.max_operations:
+        return results
     x, edge_index = case.inputs["x"].to_dense().detach(), case.inputs["edge_index"]
     layer = answer(case.inputs["in_channels"], case.inputs["out_channels"]).eval()
     load_parameters(layer, case)
@@ -158,6 +166,7 @@ def sampling_cases(rng: Generator) -> list[Case]:
         case("nodes with one, three and four neighbours", [7, 1, 6], 3),
         case("a node without neighbours among others", [3, 4, 1, 5], 1, "nodes without neighbours"),
         case("a node without neighbours", [3], 2, "nodes without neighbours"),
+        case("one node with one neighbour", [2], 1, ONE),
     ]
 
 
@@ -175,7 +184,7 @@ def draw_many(answer: Any, case: Case) -> dict[str, Any]:
 
 def measure_draws(case: Case, arrays: Arrays) -> dict[str, bool]:
     neighbors, nodes, fanout = case.inputs.values()
-    two_rows = arrays["first"].size == 0 or (arrays["first"].ndim == 2 and len(arrays["first"]) == 2)
+    two_rows = arrays["first"].ndim == 2 and len(arrays["first"]) == 2
     pieces = np.split(arrays["entries"], arrays["sizes"].cumsum()[:-1]) if two_rows else []
     draws = [piece.reshape(2, -1).T.tolist() for piece in pieces]
     edges = [edge for draw in draws for edge in draw]
@@ -186,6 +195,12 @@ def measure_draws(case: Case, arrays: Arrays) -> dict[str, bool]:
         # With at most 6 possible choices, a fair sampler fails this less than once in ten million runs.
         possible, counts = math.comb(len(neighbors[i]), due[i]), Counter(picks[i])
         return len(counts) == possible and all(abs(n / DRAWS - 1 / possible) < 0.22 for n in counts.values())
+
+    def are_independent(i: int, j: int) -> bool:
+        # Of at most 36 joint choices, a fair sampler misses a third less than once in a billion runs.
+        return 3 * len(set(zip(picks[i], picks[j], strict=True))) > 2 * len(set(picks[i])) * len(
+            set(picks[j])
+        )
 
     properties = {
         "the result has two rows": two_rows,
@@ -203,9 +218,11 @@ def measure_draws(case: Case, arrays: Arrays) -> dict[str, bool]:
         ),
     }
     # Each later property is stated only if the sample is well formed, so that it cannot come out by chance.
+    uniform = all(properties.values()) and all(map(is_uniform, nodes))
     return properties | {
-        "every choice of neighbours is equally likely": all(properties.values())
-        and all(map(is_uniform, nodes))
+        "every choice of neighbours is equally likely": uniform,
+        "each node chooses independently of the others": not uniform
+        or all(are_independent(i, j) for i, j in combinations(nodes, 2)),
     }
 
 
@@ -228,6 +245,8 @@ def subgraph_cases(rng: Generator) -> list[Case]:
         case("two targets that are neighbours", loops, [0, 1], [1, 2, 2, 1]),
         case("a graph with cycles", loops, [0], [2, 2, 2, 2]),
         case("a target whose neighbourhood runs out", tree, [3], [2, 2, 2], edge_case="an empty frontier"),
+        case("a target with one neighbour", tree, [4], [2], edge_case=ONE),
+        case("a target without neighbours", tree, [5], [2, 2], edge_case="a result without edges"),
     ]
 
 
@@ -248,9 +267,7 @@ def run_subgraph(answer: Any, case: Case) -> Any:
 
 def sort_edges(case: Case, arrays: Arrays) -> dict[str, Any]:
     edges = arrays["result"]
-    if not edges.size:
-        edges = np.zeros((2, 0), dtype=np.int64)
-    elif edges.ndim == 2 and len(edges) == 2:
+    if edges.ndim == 2 and len(edges) == 2:
         edges = edges[:, np.lexsort(edges)]
     return {"edge list, sorted by receiver,": edges}
 
@@ -280,16 +297,39 @@ def hiding_cases(rng: Generator) -> list[Case]:
         case("the five nodes, with 1 and 2 hidden", five, [1, 2]),
         case("a directed graph, with 0, 3 and 4 hidden", random_graph(rng, 9, directed=True), [0, 3, 4]),
         case("the five nodes, with none hidden", five, []),
+        case("a one-way path of which one edge is left", torch.ones(2).diag(-1), [0], ONE),
+        case("the five nodes, with no edge left", five, [2, 3, 4], "a result without edges"),
     ]
 
 
+def large_ring(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "edge_index": edge_list(torch.eye(100).roll(1, 0), rng)}
+    sizes = {"in_channels": 2, "out_channels": 3}
+    return Case("a ring of 100 nodes", inputs | sizes, max_elements=8000, max_operations=200)
+
+
 EXERCISES = [
-    Exercise("mean_aggregate", 2, mean_cases, call_function(grad=["h"]), off_limits=AGGREGATORS),
-    Exercise("sage_update", 1, update_cases, call_function(grad=["h", "m", "weight"])),
+    Exercise(
+        "mean_aggregate",
+        2,
+        with_single(mean_cases, edge={"edge_index": COLUMN}, feature={"h": COLUMN}),
+        call_function(grad=["h"]),
+        off_limits=AGGREGATORS,
+    ),
+    Exercise(
+        "sage_update",
+        1,
+        with_single(
+            update_cases,
+            node={"h": ROW, "m": ROW},
+            feature={"h": COLUMN, "m": COLUMN, "weight": np.s_[:2, :1]},
+        ),
+        call_function(grad=["h", "m", "weight"]),
+    ),
     Exercise(
         "pool_aggregate",
         3,
-        pool_cases,
+        with_single(pool_cases, edge={"edge_index": COLUMN}),
         lambda answer, case: call_with(Detector(), answer, case),
         off_limits=AGGREGATORS,
     ),
@@ -299,8 +339,21 @@ EXERCISES = [
         lstm_cases,
         lambda answer, case: call_with(nn.LSTM(2, 5, batch_first=True), answer, case),
     ),
-    Exercise("l2_normalize", 1, length_cases, run_normalize),
-    Exercise("sage_layer", 3, layer_cases, layer_on_two_graphs, answer="SAGELayer"),
+    Exercise(
+        "l2_normalize", 1, with_single(length_cases, node={"h": ROW}, feature={"h": COLUMN}), run_normalize
+    ),
+    Exercise(
+        "sage_layer",
+        3,
+        with_single(
+            layer_cases,
+            edge={"edge_index": COLUMN},
+            channel={"x": COLUMN, "in_channels": 1, "out_channels": 1},
+        ),
+        layer_on_two_graphs,
+        answer="SAGELayer",
+        at_scale=large_ring,
+    ),
     Exercise("sample_neighbors", 3, sampling_cases, draw_many, measure=measure_draws),
     Poll(
         "sampled_on_average",
@@ -315,7 +368,13 @@ EXERCISES = [
         "features must be loaded?",
         ["90", "150", "210", "1,500"],
     ),
-    Exercise("relabel", 2, relabel_cases, call_function(), measure=sort_edges),
+    Exercise(
+        "relabel",
+        2,
+        with_single(relabel_cases, edge={"edge_index": COLUMN}),
+        call_function(),
+        measure=sort_edges,
+    ),
     Exercise("hide_nodes", 1, hiding_cases, call_function(), measure=sort_edges),
     Poll(
         "needs_retraining",

@@ -20,8 +20,10 @@ from gnn_kit.checks import (
     load_parameters,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 LARGE = "scores of large magnitude"
 TWO_ROWS = "the result has two rows, and a column for each edge"
@@ -141,8 +143,12 @@ def head_cases(rng: Generator) -> list[Case]:
 
 def merge_cases(rng: Generator) -> list[Case]:
     return [
-        Case(f'h of shape {list(shape)}, with how="{how}"', {"h": signed(rng, *shape), "how": how})
-        for shape in [(4, 2, 3), (3, 3, 3), (5, 1, 2), (2, 4, 1)]
+        Case(
+            f'h of shape {list(shape)}, with how="{how}"',
+            {"h": signed(rng, *shape), "how": how},
+            edge_case=ONE if shape[0] == 1 else None,
+        )
+        for shape in [(4, 2, 3), (3, 3, 3), (5, 1, 2), (2, 4, 1), (1, 2, 3)]
         for how in ("concat", "mean", "sum")
     ]
 
@@ -241,18 +247,35 @@ def measure_layer(case: Case, arrays: Arrays) -> dict[str, Any]:
     return facts | {"each edge's weight is dropped by itself": not together}
 
 
+def large_ring(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "edge_index": edge_list(looped(torch.eye(100).roll(1, 0)), rng)}
+    sizes = {"in_channels": 2, "out_channels": 3, "heads": 1, "merge": "mean"}
+    return Case("a ring of 100 nodes", inputs | sizes, max_operations=300)
+
+
 EXERCISES = [
     Exercise(
         "with_loops",
         1,
-        loop_cases,
+        with_single(loop_cases, edge={"edge_index": COLUMN}),
         call_function(),
         measure=count_edges,
         off_limits=(gk.with_self_loops, gk.add_self_loops),
     ),
-    Exercise("edge_scores", 2, score_cases, call_function(grad=["z", "a_src", "a_dst"])),
     Exercise(
-        "neighbor_softmax", 4, softmax_cases, call_function(grad=["scores"]), off_limits=(gk.edge_softmax,)
+        "edge_scores",
+        2,
+        with_single(
+            score_cases, edge={"edge_index": COLUMN}, channel={"z": COLUMN, "a_src": ROW, "a_dst": ROW}
+        ),
+        call_function(grad=["z", "a_src", "a_dst"]),
+    ),
+    Exercise(
+        "neighbor_softmax",
+        4,
+        with_single(softmax_cases, edge={"scores": ROW, "dst": ROW}),
+        call_function(grad=["scores"]),
+        off_limits=(gk.edge_softmax,),
     ),
     Poll(
         "linear_scorer",
@@ -260,27 +283,55 @@ EXERCISES = [
         r"Now we double $a_{\text{dst}}$, and change nothing else. What are the weights?",
         ["0.94 and 0.06", "0.8 and 0.2", "0.5 and 0.5", "That depends on the receiver's features"],
     ),
-    Exercise("one_head", 2, head_cases, call_function(grad=["z", "scores"]), off_limits=(gk.propagate,)),
+    Exercise(
+        "one_head",
+        2,
+        with_single(head_cases, edge={"edge_index": COLUMN, "scores": ROW}, channel={"z": COLUMN}),
+        call_function(grad=["z", "scores"]),
+        off_limits=(gk.propagate,),
+    ),
     Exercise("merge_heads", 1, merge_cases, call_function(grad=["h"])),
     Exercise(
         "scores_with_edges",
         2,
-        edge_feature_cases,
+        with_single(
+            edge_feature_cases,
+            edge={"edge_index": COLUMN, "edge_attr": ROW},
+            edge_feature={"edge_attr": COLUMN, "w_edge": ROW},
+            channel={"z": COLUMN, "a_src": ROW, "a_dst": ROW, "w_edge": COLUMN, "a_edge": ROW},
+        ),
         call_function(grad=["z", "a_src", "a_dst", "edge_attr", "w_edge", "a_edge"]),
     ),
-    Exercise("gat_layer", 4, layer_cases, run_layer, answer="GATLayer", measure=measure_layer),
+    Exercise(
+        "gat_layer",
+        4,
+        with_single(layer_cases, channel={"x": COLUMN, "in_channels": 1, "out_channels": 1}),
+        run_layer,
+        answer="GATLayer",
+        measure=measure_layer,
+        at_scale=large_ring,
+    ),
     Poll(
         "parameter_count",
         "A GAT layer without a bias takes 10 features, and has 4 heads of 5 channels. It runs on a graph of "
         "1,000 nodes and 5,000 edges, loops included. How many parameters does it have?",
         ["90", "210", "240", "20,200"],
     ),
-    Exercise("edge_widths", 2, width_cases, call_function()),
+    Exercise("edge_widths", 2, with_single(width_cases, head={"alpha": COLUMN}), call_function()),
     Poll(
         "static_ranking",
         "In one head of a GAT, a node gives its neighbour u the weight 0.3, and its neighbour v the weight 0.1. "
         "A second node also has u and v among its neighbours. Which weights could it give them in that head?",
         ["0.05 to u and 0.04 to v", "0.1 to u and 0.3 to v", "0.2 to u and 0.2 to v", "Any of these"],
     ),
-    Exercise("gatv2_scores", 2, gatv2_cases, call_function(grad=["x", "w_src", "w_dst", "a"])),
+    Exercise(
+        "gatv2_scores",
+        2,
+        with_single(
+            gatv2_cases,
+            edge={"edge_index": COLUMN},
+            channel={"x": COLUMN, "w_src": np.s_[:1, :1], "w_dst": np.s_[:1, :1], "a": ROW},
+        ),
+        call_function(grad=["x", "w_src", "w_dst", "a"]),
+    ),
 ]

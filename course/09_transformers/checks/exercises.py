@@ -17,8 +17,10 @@ from gnn_kit.checks import (
     graph_cases,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays
+from gnn_kit.checks.single import COLUMN, ROW
 
 LARGE = "scores of large magnitude"
 TWO_ROWS = "the result has two rows, and a column for each edge"
@@ -156,19 +158,61 @@ def position_cases(rng: Generator) -> list[Case]:
     ]
 
 
+def long_text(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 80, 2), "mask": torch.ones(80, 80).tril().bool(), "channels": 2, "heads": 1}
+    return Case("80 words and a causal mask", inputs, max_operations=150)
+
+
 EXERCISES = [
     Exercise("complete_graph", 1, size_cases, call_function(), measure=count_edges),
-    Exercise("dot_scores", 2, score_cases, call_function(grad=["q", "k"])),
-    Exercise("attention", 2, attention_cases, run_attention),
-    Exercise("window_mask", 2, window_cases, call_function(), measure=as_booleans),
-    Exercise("masked_softmax", 3, softmax_cases, call_function(grad=["scores"])),
+    Exercise(
+        "dot_scores",
+        2,
+        with_single(score_cases, edge={"edge_index": COLUMN}, channel={"q": COLUMN, "k": COLUMN}),
+        call_function(grad=["q", "k"]),
+    ),
+    Exercise(
+        "attention",
+        2,
+        with_single(
+            attention_cases,
+            receiver={"q": ROW},
+            sender={"k": ROW, "v": ROW},
+            channel={"q": COLUMN, "k": COLUMN, "v": COLUMN},
+        ),
+        run_attention,
+    ),
+    Exercise(
+        "window_mask",
+        2,
+        with_single(window_cases, word={"num_nodes": 1}),
+        call_function(),
+        measure=as_booleans,
+    ),
+    Exercise(
+        "masked_softmax",
+        3,
+        with_single(
+            softmax_cases,
+            receiver={"scores": np.s_[:, :1], "mask": ROW},
+            sender={"scores": COLUMN, "mask": COLUMN},
+        ),
+        call_function(grad=["scores"]),
+    ),
     Poll(
         "window_reach",
         "Four attention layers are stacked, each with the mask of `back=3` and `ahead=0`. Which words can affect "
         "the final result at word 20?",
         ["Words 17 to 20", "Words 0 to 20", "Words 8 to 32", "Words 8 to 20"],
     ),
-    Exercise("self_attention", 4, layer_cases, call_layer(forward=["x", "mask"]), answer="SelfAttention"),
+    Exercise(
+        "self_attention",
+        4,
+        with_single(layer_cases, word={"x": ROW}, channel_in_each_head={"heads": 6}),
+        call_layer(forward=["x", "mask"]),
+        answer="SelfAttention",
+        at_scale=long_text,
+    ),
     Poll(
         "word_order",
         'Two of your layers are stacked, both with the causal mask. They read the word vectors of "dog bites man '
@@ -180,7 +224,7 @@ EXERCISES = [
             "Different after the first, the same after the second",
         ],
     ),
-    Exercise("position_codes", 2, position_cases, call_function()),
+    Exercise("position_codes", 2, with_single(position_cases, place={"num_nodes": 1}), call_function()),
     Poll(
         "longer_text",
         "A text grows from 1,000 words to 4,000. By about what factor does the number of edges grow in the "

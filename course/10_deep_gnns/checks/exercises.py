@@ -1,5 +1,6 @@
 """The exercises of 10_deep_gnns: their inputs, and how an answer is run."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,28 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 import gnn_kit as gk
-from gnn_kit.checks import Case, Exercise, Poll, call_function, edge_list, graph_cases, random_graph, signed
+from gnn_kit.checks import (
+    Case,
+    Exercise,
+    Poll,
+    call_function,
+    edge_list,
+    graph_cases,
+    random_graph,
+    signed,
+    with_single,
+)
 from gnn_kit.checks.outcome import Array, Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN
 
 DRAWS = 50
 DROPOUTS = (F.dropout, torch.dropout, torch.native_dropout)
 
 
 def stack_cases(rng: Generator, with_beta: bool = False) -> list[Case]:
-    def case(label: str, adj: Tensor, layers: int, channels: int, **options: Any) -> Case:
+    def case(
+        label: str, adj: Tensor, layers: int, channels: int, rng: Generator = rng, **options: Any
+    ) -> Case:
         inputs: dict[str, Any] = {
             "h": signed(rng, len(adj), channels),
             "a_hat": gk.sym_normalize(gk.add_self_loops(adj)),
@@ -29,11 +43,23 @@ def stack_cases(rng: Generator, with_beta: bool = False) -> list[Case]:
             inputs["beta"] = float(rng.choice([0.1, 0.25, 0.75]))
         return Case(f"{label}, with {layers} layer{'s' * (layers > 1)}", inputs, adj, **options)
 
+    def changed(case: Case, **inputs: Any) -> Case:
+        return replace(case, inputs={**case.inputs, **inputs})
+
+    large = case(
+        "features in the hundreds", random_graph(np.random.default_rng(0), 4), 3, 3, np.random.default_rng(0)
+    )
     return [
         case("a path of 3 nodes", random_graph(rng, 3), 1, 2),
         case("a graph of 4 nodes", random_graph(rng, 4), 2, 3),
         case("a weighted directed graph", random_graph(rng, 5, weighted=True, directed=True), 3, 4),
         case("a_hat stored sparsely, as in training", random_graph(rng, 6), 4, 3, sparse=("a_hat",)),
+        changed(large, h=200 * large.inputs["h"]),
+        *(
+            changed(case(f"beta={beta}", random_graph(rng, 4), 2, 2, edge_case="a beta of 0 or 1"), beta=beta)
+            for beta in (0.0, 1.0)
+            if with_beta
+        ),
     ]
 
 
@@ -100,6 +126,16 @@ def rate_facts(dropped: Array, p: float) -> dict[str, Any]:
     }
 
 
+def chance_agreement(dropped: Array) -> float:
+    """How often two independent items would be both dropped or both kept."""
+    return float(dropped.mean() ** 2 + (1 - dropped.mean()) ** 2)
+
+
+def all_differ(dropped: Array) -> bool:
+    """Whether the draws differ, but for two. Independent items fail this less than once in a billion checks."""
+    return len({draw.tobytes() for draw in dropped}) >= len(dropped) - 2
+
+
 def measure_dropout(case: Case, arrays: Arrays) -> dict[str, Any]:
     h, p, draws = case.inputs["h"].numpy(), case.inputs["p"], arrays["draws"]
     ratio = draws.reshape(DRAWS, *h.shape) / h
@@ -107,7 +143,7 @@ def measure_dropout(case: Case, arrays: Arrays) -> dict[str, Any]:
         return {"the result equals h": np.allclose(ratio, 1, atol=1e-4)}
     dropped = ratio == 0
     mixed = [(dropped.any(axis) & ~dropped.all(axis)).any() for axis in (1, 2)]
-    return rate_facts(dropped, p) | {
+    facts = rate_facts(dropped, p) | {
         "the entries that are kept are divided by 1 - p": np.allclose(
             ratio[~dropped] * (1 - p), 1, atol=1e-3
         ),
@@ -116,6 +152,13 @@ def measure_dropout(case: Case, arrays: Arrays) -> dict[str, Any]:
             arrays["gradient"] != 0, ~dropped[0]
         ),
     }
+    # Each mean is over 1,200 separate pairs of entries, so the slack is seven standard deviations.
+    agreement = [
+        (dropped[:, ::2] == dropped[:, 1::2]).mean(),
+        (dropped[..., ::2] == dropped[..., 1::2]).mean(),
+    ]
+    independent = np.allclose(agreement, chance_agreement(dropped), rtol=0, atol=0.1) and all_differ(dropped)
+    return facts | {"the entries are drawn independently": independent or not all(facts.values())}
 
 
 def edge_dropout_cases(rng: Generator) -> list[Case]:
@@ -125,7 +168,14 @@ def edge_dropout_cases(rng: Generator) -> list[Case]:
         adj[rows, columns] = adj[columns, rows] = 1
         return {"edge_index": edge_list(adj, rng), "p": p}
 
-    return [Case(f"a graph of 40 undirected edges, with p={p}", inputs(p)) for p in (0.25, 0.65, 0.0)]
+    return [
+        *(Case(f"a graph of 40 undirected edges, with p={p}", inputs(p)) for p in (0.25, 0.65, 0.0)),
+        Case(
+            "a single edge, with p=0.6",
+            {"edge_index": torch.tensor([[0, 1], [1, 0]]), "p": 0.6},
+            edge_case="a single edge",
+        ),
+    ]
 
 
 def run_edge_dropout(answer: Any, case: Case) -> dict[str, Any]:
@@ -153,11 +203,20 @@ def measure_edge_dropout(case: Case, arrays: Arrays) -> dict[str, Any]:
     varying = fates[:, fates.any(0) & ~fates.all(0)]
     # By chance, two edges share all their fates in fewer than one check in ten million.
     separate = len({fate.tobytes() for fate in varying.T}) == varying.shape[1]
-    return {
+    facts = {
         "every column is an edge of the graph, listed once": bool((draws <= given).all()),
         "an edge's two directions are kept or dropped together": bool((draws == both_ways).all()),
-        "no two different edges are always dropped together": separate,
-    } | (rate_facts(draws[:, given > 0] == 0, p) if separate else {})
+    }
+    if case.edge_case:
+        return facts
+    facts["no two different edges are always dropped together"] = separate
+    facts |= rate_facts(draws[:, given > 0] == 0, p) if separate else {}
+    ends = np.eye(12)[np.argwhere(np.triu(given))].sum(1)
+    first, second = np.nonzero(np.triu(ends @ ends.T, 1))
+    # For edges that share a node. The slack is over ten standard deviations.
+    excess = (fates[:, first] == fates[:, second]).mean() - chance_agreement(fates)
+    independent = excess < 0.07 and all_differ(fates)
+    return facts | {"the edges are drawn independently": independent or not all(facts.values())}
 
 
 def augment_cases(rng: Generator) -> list[Case]:
@@ -189,9 +248,20 @@ def measure_virtual_node(case: Case, arrays: Arrays) -> dict[str, Any]:
     return {name: array for name, array in arrays.items() if name != "edges"} | counts
 
 
+def large_ring(rng: Generator, **more: float) -> Case:
+    inputs = {"h": signed(rng, 80, 2), "a_hat": torch.eye(80).roll(1, 0), "weights": signed(rng, 2, 2, 2)}
+    return Case("a ring of 80 nodes", inputs | more, sparse=("a_hat",), max_elements=5000, max_operations=100)
+
+
 EXERCISES = [
-    Exercise("plain_layers", 2, stack_cases, call_function(grad=["h", "weights"])),
-    Exercise("smooth_limit", 3, limit_cases, call_function()),
+    Exercise(
+        "plain_layers",
+        2,
+        with_single(stack_cases, channel={"h": COLUMN, "weights": np.s_[:, :1, :1]}),
+        call_function(grad=["h", "weights"]),
+        at_scale=large_ring,
+    ),
+    Exercise("smooth_limit", 3, with_single(limit_cases, feature={"x": COLUMN}), call_function()),
     Poll(
         "same_in_the_limit",
         "In a connected graph without weights, node u has 3 neighbours and node v has 15. A signal starts as 1 at "
@@ -203,13 +273,28 @@ EXERCISES = [
             "v holds four times as much as u",
         ],
     ),
-    Exercise("roughness", 3, roughness_cases, call_function(), measure=as_number),
-    Exercise("residual_layers", 1, stack_cases, call_function(grad=["h", "weights"])),
+    Exercise(
+        "roughness",
+        3,
+        with_single(roughness_cases, feature={"h": COLUMN}),
+        call_function(),
+        measure=as_number,
+    ),
+    Exercise(
+        "residual_layers",
+        1,
+        with_single(stack_cases, channel={"h": COLUMN, "weights": np.s_[:, :1, :1]}),
+        call_function(grad=["h", "weights"]),
+        at_scale=large_ring,
+    ),
     Exercise(
         "initial_layers",
         2,
-        lambda rng: stack_cases(rng, with_beta=True),
+        with_single(
+            lambda rng: stack_cases(rng, with_beta=True), channel={"h": COLUMN, "weights": np.s_[:, :1, :1]}
+        ),
         call_function(grad=["h", "weights"]),
+        at_scale=lambda rng: large_ring(rng, beta=0.25),
     ),
     Exercise(
         "drop_features", 1, dropout_cases, run_dropout, measure=measure_dropout, off_limits=(gk.dropout,)
@@ -221,12 +306,12 @@ EXERCISES = [
         "p = 0.5, drawn once in each epoch. In what share of the epochs can one node hear the other?",
         ["1 in 8", "1 in 64", "1 in 2", "7 in 8"],
     ),
-    Exercise("augment", 2, augment_cases, call_function()),
+    Exercise("augment", 2, with_single(augment_cases, feature={"x": COLUMN}), call_function()),
     Exercise("add_virtual_edges", 1, virtual_edge_cases, call_function()),
     Exercise(
         "add_virtual_node",
         2,
-        virtual_node_cases,
+        with_single(virtual_node_cases, edge={"edge_index": COLUMN}, feature={"x": COLUMN}),
         call_function(grad=["x"], outputs=["features", "edges"]),
         measure=measure_virtual_node,
     ),

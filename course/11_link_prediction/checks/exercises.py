@@ -3,6 +3,8 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import combinations
 from types import FrameType
 from typing import Any
 
@@ -21,11 +23,17 @@ from gnn_kit.checks import (
     graph_cases,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Array, Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 PARTS = ("train", "val", "test")
 READY_MADE = {"roc_auc_score", "roc_curve", "average_precision_score", "precision_recall_curve"}
+RING = "a ring of 16 nodes with 6 neighbours each"
+SPARSE = "a graph of 40 nodes with few links"
+MAX_LINES = 5000
+NO_LISTING = "the rule against listing all the pairs"
 
 
 def some_pairs(rng: Generator, nodes: int, count: int) -> Tensor:
@@ -75,19 +83,44 @@ def until_broken(*facts: tuple[str, Callable[[], bool]]) -> dict[str, bool]:
     return results
 
 
+def crowding(samples: list[Array]) -> float:
+    """How often two pairs of the same sample have a node in common."""
+    return float(np.mean([bool(a & b) for sample in samples for a, b in combinations(undirected(sample), 2)]))
+
+
 def split_cases(rng: Generator) -> list[Case]:
     def case(nodes: int, num_val: int, num_test: int) -> Case:
         adj = (random_graph(rng, nodes) + random_graph(rng, nodes)).clamp(max=1)
         inputs = {"edge_index": edge_list(adj, rng), "num_val": num_val, "num_test": num_test}
         return Case(f"a graph of {int(adj.sum()) // 2} links", inputs, adj)
 
-    return [case(9, 1, 3), case(11, 4, 3), case(13, 3, 6)]
+    ring = sum((torch.eye(16).roll(step, 0) for step in (-3, -2, -1, 1, 2, 3)), torch.zeros(16, 16))
+    return [
+        case(9, 1, 3),
+        case(11, 4, 3),
+        case(13, 3, 6),
+        replace(case(9, 2, 1), edge_case=ONE),
+        Case(
+            RING, {"edge_index": edge_list(ring, np.random.default_rng(0)), "num_val": 3, "num_test": 3}, ring
+        ),
+    ]
+
+
+def run_split(answer: Any, case: Case) -> dict[str, Any]:
+    return repeatedly(PARTS, 32 if case.label == RING else 12)(answer, case)
 
 
 def measure_split(case: Case, arrays: Arrays) -> dict[str, bool]:
     edge_index, num_val, num_test = case.inputs.values()
     links = set(undirected(edge_index))
-    splits = [[arrays[f"{part} {call}"] for part in PARTS] for call in range(len(arrays) // 3)]
+    every = [[arrays[f"{part} {call}"] for part in PARTS] for call in range(len(arrays) // 3)]
+    splits = every[:12]
+
+    def independent() -> bool:
+        # A fair split has a crowding of 0.21 on the ring, and fails either test less than once in a billion checks.
+        chosen = [np.hstack(split[1:]) for split in every]
+        different = {frozenset(undirected(pairs)) for pairs in chosen}
+        return crowding(chosen) < 0.55 and len(different) >= len(every) - 1
 
     def always(holds: Callable[[Array, Array, Array], bool]) -> Callable[[], bool]:
         return lambda: all(holds(*split) for split in splits)
@@ -151,6 +184,7 @@ def measure_split(case: Case, arrays: Arrays) -> dict[str, bool]:
             "the held-out links are chosen at random in each call",
             lambda: all(len({frozenset(undirected(split[k])) for split in splits}) > 1 for k in (1, 2)),
         ),
+        ("every set of links is equally likely to be held out", lambda: case.label != RING or independent()),
     )
 
 
@@ -164,7 +198,40 @@ def negative_cases(rng: Generator) -> list[Case]:
         case("a graph of 7 nodes", random_graph(rng, 7), 6),
         case("a graph in which most pairs are linked", 1 - torch.eye(8) - random_graph(rng, 8), 7),
         case("a star and an isolated node", star, 20),
+        Case(SPARSE, {"edge_index": edge_list(star, rng), "num_nodes": 40, "count": 20}),
+        replace(case("a single pair", star, 1), edge_case=ONE),
+        Case(
+            "a graph of 150 nodes",
+            {"edge_index": edge_list(star, np.random.default_rng(0)), "num_nodes": 150, "count": 5},
+            edge_case=NO_LISTING,
+        ),
     ]
+
+
+def run_negatives(answer: Any, case: Case) -> dict[str, Any]:
+    """A loop over all the pairs may make no tensor, so the limit on cost counts the lines that are run."""
+    if case.edge_case != NO_LISTING:
+        return repeatedly(("result",), 16 if case.edge_case or case.label == SPARSE else 48)(answer, case)
+    lines = 0
+
+    def count_line(frame: FrameType, event: str, _: object) -> Any:
+        nonlocal lines
+        if frame.f_globals.get("__name__") != "__main__":
+            return None
+        lines += 1
+        if lines > MAX_LINES:
+            raise BadAnswerError(
+                f"Your code runs more than {MAX_LINES:,} lines to draw a few pairs, so it would be slow on Cora. "
+                "Does a loop go through all the pairs of nodes?"
+            )
+        return count_line
+
+    earlier = sys.gettrace()
+    sys.settrace(count_line)
+    try:
+        return repeatedly(("result",), 1)(answer, case)
+    finally:
+        sys.settrace(earlier)
 
 
 def measure_negatives(case: Case, arrays: Arrays) -> dict[str, bool]:
@@ -172,18 +239,29 @@ def measure_negatives(case: Case, arrays: Arrays) -> dict[str, bool]:
     samples = list(arrays.values())
     links = set(undirected(edge_index))
     drawn = Counter(pair for sample in samples if len(sample) == 2 for pair in undirected(sample))
-    allowed = {frozenset((i, j)) for i in range(num_nodes) for j in range(i)} - links
     loops = any(len(pair) == 1 for pair in drawn)
-    share = count * len(samples) / len(allowed)
-    return until_broken(
+    allowed = num_nodes * (num_nodes - 1) // 2 - len(links)
+    share = count * len(samples) / allowed
+    facts: list[tuple[str, Callable[[], bool]]] = [
         ("the result has two rows, one for each end", lambda: all(len(sample) == 2 for sample in samples)),
         ("there are exactly `count` pairs", lambda: all(sample.shape[1] == count for sample in samples)),
         ("every entry is a node's number", lambda: set().union(*drawn) <= set(range(num_nodes))),
         ("no pair is a link of the graph", lambda: not drawn.keys() & links),
         ("no node is paired with itself", lambda: not loops),
-        ("each call draws a new sample", lambda: len({sample.tobytes() for sample in samples}) > 1),
+    ]
+    if case.edge_case:
+        # These few pairs would show another slip only by chance.
+        return until_broken(*facts[: 1 if case.edge_case == NO_LISTING else 2])
+    facts.append(("each call draws a new sample", lambda: len({sample.tobytes() for sample in samples}) > 1))
+    if case.label == SPARSE:
+        # A fair sampler has a crowding of 0.1, and reaches 0.3 less than once in a billion checks.
+        return until_broken(
+            *facts[:2], ("the pairs of one call are spread over the nodes", lambda: crowding(samples) < 0.3)
+        )
+    return until_broken(
+        *facts,
         # A fair sampler misses a given pair with a probability below 1e-8.
-        ("over many calls, every pair without a link turns up", lambda: drawn.keys() == allowed),
+        ("over many calls, every pair without a link turns up", lambda: len(drawn) == allowed),
         (
             "no pair turns up far more often than its share",
             lambda: max(drawn.values()) < share + 7.5 * share**0.5,
@@ -294,18 +372,43 @@ def classifier_cases(rng: Generator) -> list[Case]:
     )
 
 
+def many_pairs(rng: Generator) -> Case:
+    inputs = {"z": signed(rng, 80, 2), "relation": signed(rng, 2, 2), "pairs": some_pairs(rng, 80, 150)}
+    return Case("150 pairs of 80 nodes", inputs, max_elements=5000, max_operations=120)
+
+
+def many_scores(rng: Generator) -> Case:
+    inputs = {"positive": signed(rng, 100), "negative": signed(rng, 100)}
+    return Case("100 positives and 100 negatives", inputs, max_operations=90)
+
+
+def many_links(rng: Generator) -> Case:
+    inputs = {"z": signed(rng, 80, 2), "pairs": some_pairs(rng, 80, 150), "in_channels": 2, "out_channels": 3}
+    return Case("150 pairs of 80 nodes", inputs, max_elements=5000, max_operations=120)
+
+
 EXERCISES = [
-    Exercise("common_neighbors", 1, neighbor_cases, call_function()),
-    Exercise("split_edges", 3, split_cases, repeatedly(PARTS, 12), measure=measure_split),
+    Exercise("common_neighbors", 1, with_single(neighbor_cases, pair={"pairs": COLUMN}), call_function()),
+    Exercise("split_edges", 3, split_cases, run_split, measure=measure_split),
     Poll(
         "half_hidden",
         "Someone shuffles the columns of a large undirected graph's `edge_index`, tests on 10% of them, and "
         "passes messages over the other 90%. About what share of the test edges can the model see, reversed?",
         ["None of them", "10%", "50%", "90%"],
     ),
-    Exercise("sample_negatives", 3, negative_cases, repeatedly(("result",), 48), measure=measure_negatives),
-    Exercise("auc", 2, ranking_cases, without_scikit_learn),
-    Exercise("average_precision", 2, ranking_cases, without_scikit_learn),
+    Exercise("sample_negatives", 3, negative_cases, run_negatives, measure=measure_negatives),
+    Exercise(
+        "auc",
+        2,
+        with_single(ranking_cases, positive={"positive": ROW}, negative={"negative": ROW}),
+        without_scikit_learn,
+    ),
+    Exercise(
+        "average_precision",
+        2,
+        with_single(ranking_cases, positive={"positive": ROW}, negative={"negative": ROW}),
+        without_scikit_learn,
+    ),
     Poll(
         "more_negatives",
         "A good but imperfect model is tested again on the same positives, with 100 times as many random "
@@ -317,9 +420,21 @@ EXERCISES = [
             "Both stay about the same, since the model has not changed",
         ],
     ),
-    Exercise("bilinear_decoder", 2, decoder_cases, call_function(grad=["z", "relation"])),
-    Exercise("link_loss", 2, loss_cases, call_function(grad=["positive", "negative"])),
-    Exercise("recommend", 2, recommend_cases, call_function()),
+    Exercise(
+        "bilinear_decoder",
+        2,
+        with_single(decoder_cases, pair={"pairs": COLUMN}, channel={"z": COLUMN, "relation": np.s_[:1, :1]}),
+        call_function(grad=["z", "relation"]),
+        at_scale=many_pairs,
+    ),
+    Exercise(
+        "link_loss",
+        2,
+        with_single(loss_cases, positive={"positive": ROW}, negative={"negative": ROW}),
+        call_function(grad=["positive", "negative"]),
+        at_scale=many_scores,
+    ),
+    Exercise("recommend", 2, with_single(recommend_cases, recommendation={"k": 1}), call_function()),
     Poll(
         "equal_degrees",
         "In a training graph, every node has exactly 4 neighbours and the constant feature 1. With which "
@@ -334,8 +449,13 @@ EXERCISES = [
     Exercise(
         "link_classifier",
         3,
-        classifier_cases,
+        with_single(
+            classifier_cases,
+            pair={"pairs": COLUMN},
+            channel={"z": COLUMN, "in_channels": 1, "out_channels": 1},
+        ),
         call_layer(forward=["z", "pairs"], grad=["z"]),
         answer="LinkClassifier",
+        at_scale=many_links,
     ),
 ]

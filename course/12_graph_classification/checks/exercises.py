@@ -1,5 +1,6 @@
 """The exercises of 12_graph_classification: their inputs, and how an answer is run."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ from gnn_kit.checks import (
     signed,
     track,
     with_gradients,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays, BadAnswerError
+from gnn_kit.checks.single import COLUMN, ONE
 from gnn_kit.layers.base import glorot
 
 
@@ -65,6 +68,7 @@ def edge_cases(rng: Generator) -> list[Case]:
             [*graphs(2), torch.zeros(2, 2), *graphs(3)],
             "isolated nodes",
         ),
+        case("a single graph with a single edge", [torch.ones(1).diag(-1)], ONE),
     ]
 
 
@@ -76,8 +80,8 @@ def sorted_edges(case: Case, arrays: Arrays) -> dict[str, Any]:
 
 
 def readout_cases(rng: Generator) -> list[Case]:
-    def case(reduce: str, sizes: list[int], shuffled: bool = False) -> Case:
-        batch, h = owners(sizes), signed(rng, sum(sizes), 4)
+    def case(reduce: str, sizes: list[int], shuffled: bool = False, features: int = 4) -> Case:
+        batch, h = owners(sizes), signed(rng, sum(sizes), features)
         h[batch == 1] = -h[batch == 1].abs()
         if shuffled:
             order = torch.from_numpy(rng.permutation(len(batch)))
@@ -90,6 +94,11 @@ def readout_cases(rng: Generator) -> list[Case]:
     return [
         *(case(reduce, sizes) for sizes in ([3, 2], [*uneven_sizes(rng, 2), 1]) for reduce in reductions),
         *(case(reduce, uneven_sizes(rng, 3), shuffled=True) for reduce in reductions),
+        *(replace(case(reduce, [3]), edge_case=ONE) for reduce in reductions),
+        *(
+            replace(case(reduce, [2, 3], features=1), label=f'"{reduce}" of a single feature', edge_case=ONE)
+            for reduce in reductions
+        ),
     ]
 
 
@@ -108,6 +117,8 @@ def padded_cases(rng: Generator) -> list[Case]:
         case([1, 4, 3], 2),
         case([2, 5, 3], 3),
         case(uneven_sizes(rng, 4), 2),
+        replace(case([3], 2), label="a single graph", edge_case=ONE),
+        replace(case([1, 1], 3), label="a single slot", edge_case=ONE),
     ]
 
 
@@ -174,6 +185,8 @@ def histogram_cases(rng: Generator) -> list[Case]:
         case("three graphs in the colours 0 to 4", [0, 1, 2, 3, 4], [3, 7, 6]),
         case("colours with gaps", [1, 4, 9], [2, 3, 5, 4]),
         case("negative and huge colours", [-7, 3, 2**60, 2**60 + 1], [2, 6, 3], "negative or huge colours"),
+        case("a single graph", [2], [3], ONE),
+        case("a single colour", [5], [2, 3], ONE),
     ]
 
 
@@ -189,9 +202,14 @@ def layer_cases(rng: Generator) -> list[Case]:
     adj = random_graph(rng, 5)
     # With equal widths, an MLP in the wrong place gives a result to recognize, not an error.
     square = inputs(adj) | {"x": signed(rng, 5, 7), "in_channels": 7, "out_channels": 7}
+    fixed, sizes = np.random.default_rng(0), {"in_channels": 2, "out_channels": 5}
+    large = {"x": 200 * signed(fixed, 4, 2), "edge_index": edge_list(random_graph(fixed, 4), fixed)}
+    ring = {"x": signed(fixed, 100, 2), "edge_index": edge_list(torch.eye(100).roll(1, 0), fixed)}
     return [
         *graph_cases(rng, inputs, weighted=False, directed=True),
         Case("a layer with 7 channels in and out", square, adj),
+        Case("features in the hundreds", large | sizes),
+        Case("a ring of 100 nodes", ring | sizes, edge_case="the rule against loops", max_operations=180),
     ]
 
 
@@ -208,7 +226,7 @@ class StandIn(nn.Module):
 
 
 def model_cases(rng: Generator) -> list[Case]:
-    def case(sizes: list[int], width: int, depth: int) -> Case:
+    def case(sizes: list[int], width: int, depth: int, rng: Generator = rng) -> Case:
         adj = torch.block_diag(*(random_graph(rng, size) for size in sizes))
         inputs = {
             "x": signed(rng, len(adj), width),
@@ -218,7 +236,17 @@ def model_cases(rng: Generator) -> list[Case]:
         label = f"graphs of {sizes} nodes, with a model of depth {depth}"
         return Case(label, inputs | {"num_graphs": len(sizes), "depth": depth}, adj)
 
-    return [case([3, 2], 4, 3), case([2, 5, 3], 5, 2), case(uneven_sizes(rng, 4), 5, 3), case([4, 2], 2, 1)]
+    large = case([3, 4], 2, 3, np.random.default_rng(0))
+    return [
+        case([3, 2], 4, 3),
+        case([2, 5, 3], 5, 2),
+        case(uneven_sizes(rng, 4), 5, 3),
+        case([4, 2], 2, 1),
+        replace(
+            large, label="features in the hundreds", inputs={**large.inputs, "x": 200 * large.inputs["x"]}
+        ),
+        replace(case([4], 3, 2), label="a single graph", edge_case=ONE),
+    ]
 
 
 def check_width(head: nn.Linear, inputs: tuple[Any, ...]) -> None:
@@ -243,11 +271,16 @@ def label_cases(rng: Generator) -> list[Case]:
         y = torch.from_numpy(rng.permutation(np.repeat(np.arange(len(counts)), counts)))
         return Case(f"classes of {counts} graphs in {num_folds} folds", {"y": y, "num_folds": num_folds})
 
-    return [case([9, 6], 3), case([13, 6], 4), case([7, 16, 11], 5)]
+    return [
+        case([9, 6], 3),
+        case([13, 6], 4),
+        case([7, 16, 11], 5),
+        replace(case([3, 9], 3), edge_case="a class of exactly `num_folds` graphs"),
+    ]
 
 
 def draw_folds(answer: Any, case: Case) -> dict[str, Any]:
-    draws = [call_function()(answer, case)["result"] for _ in range(12)]
+    draws = [call_function()(answer, case)["result"] for _ in range(20)]
     if isinstance(draws[0], list | tuple) and len(draws[0]) != len(case.inputs["y"]):
         raise BadAnswerError("Return one fold number for each graph, not a list of the folds' members.")
     return {f"draw {number}": draw for number, draw in enumerate(draws)}
@@ -258,18 +291,22 @@ def measure_folds(case: Case, arrays: Arrays) -> dict[str, bool]:
     draws = np.stack(list(arrays.values()))
     shaped = draws.shape[1:] == y.shape
     in_range = not shaped or bool(np.isin(draws, range(num_folds)).all())
-    even = random = True
+    even = random = free = True
     if shaped and in_range:
         counts = [(draws[:, y == label, None] == np.arange(num_folds)).sum(1) for label in np.unique(y)]
         even = bool(np.ptp(counts, axis=2).max() <= 1)
         classes = [draws[:, y == label] for label in np.unique(y)]
-        together = [own[:, :, None] == own[:, None, :] for own in classes]
+        together = [own[:, :, None] == own[:, None, :] for own in classes if own.shape[1] > num_folds]
         random = not even or all((pairs != pairs[0]).any() for pairs in together)
+        # A class of 13 has over 200,000 groupings, so four repeats happen less than once in a billion checks.
+        groupings = [len({draw.tobytes() for draw in pairs}) for pairs in together if pairs.shape[1] >= 13]
+        free = not (even and random) or all(count > len(draws) - 4 for count in groupings)
     return {
         "there is one fold number for each graph": shaped,
         "the folds are numbered from 0 to `num_folds - 1`": in_range,
         "each class's counts in any two folds differ by at most 1": even,
         "each call groups the graphs of every class in a new way": random,
+        "the graphs of a class are shuffled fully, not in one of a few ways": free,
     }
 
 
@@ -282,13 +319,23 @@ def mask_cases(rng: Generator) -> list[Case]:
     return [case(0, 3), case(1, 4), case(2, 6), case(4, 5, "the last run")]
 
 
+def many_graphs(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "edge_index": torch.zeros(2, 0).long(), "batch": torch.arange(100)}
+    return Case("100 graphs of one node each", inputs | {"num_graphs": 100, "depth": 1}, max_operations=180)
+
+
 EXERCISES = [
     Exercise("batch_vector", 1, size_cases, call_function(), off_limits=(gk.batch_graphs,)),
     Exercise(
         "batch_edges", 2, edge_cases, call_function(), measure=sorted_edges, off_limits=(gk.batch_graphs,)
     ),
     Exercise("readout", 2, readout_cases, call_function(grad=["h"]), off_limits=(gk.scatter, gk.propagate)),
-    Exercise("padded_readout", 2, padded_cases, call_function(grad=["h"], outputs=["mean", "max"])),
+    Exercise(
+        "padded_readout",
+        2,
+        with_single(padded_cases, feature={"h": COLUMN}),
+        call_function(grad=["h"], outputs=["mean", "max"]),
+    ),
     Poll(
         "two_molecules",
         "One molecule has 6 C, 1 N and 2 O. Another has 12 C, 2 N and 4 O. Which readouts of their one-hot "
@@ -307,8 +354,21 @@ EXERCISES = [
             "Attention with many heads, and a sum readout",
         ],
     ),
-    Exercise("gin_layer", 3, layer_cases, call_layer(forward=["x", "edge_index"]), answer="GINLayer"),
-    Exercise("gin_model", 3, model_cases, run_model, answer="GIN"),
+    Exercise(
+        "gin_layer",
+        3,
+        with_single(layer_cases, edge={"edge_index": COLUMN}, channel={"x": COLUMN, "in_channels": 1}),
+        call_layer(forward=["x", "edge_index"]),
+        answer="GINLayer",
+    ),
+    Exercise(
+        "gin_model",
+        3,
+        with_single(model_cases, feature={"x": COLUMN}),
+        run_model,
+        answer="GIN",
+        at_scale=many_graphs,
+    ),
     Exercise("stratified_folds", 2, label_cases, draw_folds, measure=measure_folds),
     Exercise("fold_masks", 1, mask_cases, call_function(outputs=["train mask", "val mask", "test mask"])),
     Poll(

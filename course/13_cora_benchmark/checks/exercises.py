@@ -1,5 +1,6 @@
 """The exercises of 13_cora_benchmark: their inputs, and how an answer is run."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,10 @@ from gnn_kit.checks import (
     graph_cases,
     random_graph,
     signed,
+    with_single,
 )
 from gnn_kit.checks.outcome import Arrays
+from gnn_kit.checks.single import COLUMN, ONE, ROW
 
 
 def label_cases(rng: Generator) -> list[Case]:
@@ -77,7 +80,11 @@ def manireg_cases(rng: Generator) -> list[Case]:
         }
 
     adj, absent = random_graph(rng, 5), "a class that no training node has"
-    return [*graph_cases(rng, inputs, weighted=False), Case(absent, inputs(adj, 1), adj, edge_case=absent)]
+    return [
+        *graph_cases(rng, inputs, weighted=False),
+        Case(absent, inputs(adj, 1), adj, edge_case=absent),
+        Case("a single training node", inputs(adj) | {"train_mask": torch.arange(5) == 2}, adj, ONE),
+    ]
 
 
 def margin_cases(rng: Generator) -> list[Case]:
@@ -175,11 +182,51 @@ def gap_cases(rng: Generator) -> list[Case]:
         }
         return Case(f"{first} runs against {second}", inputs)
 
-    return [case(3, 3, 2.5), case(4, 4, -1.5), case(5, 3, 1.8), case(4, 9, -3.2)]
+    return [
+        case(3, 3, 2.5),
+        case(4, 4, -1.5),
+        case(5, 3, 1.8),
+        case(4, 9, -3.2),
+        replace(case(2, 2, 1.5), edge_case="only two runs"),
+    ]
+
+
+def large_ring(rng: Generator) -> Case:
+    known = torch.eye(80, 2)
+    inputs = {"p": torch.eye(80).roll(1, 0), "known": known, "train_mask": known.sum(1) > 0, "steps": 2}
+    return Case("a ring of 80 nodes", inputs, sparse=("p",), max_operations=120)
+
+
+def many_edges(rng: Generator) -> Case:
+    ring = torch.eye(100).roll(1, 0)
+    inputs = {
+        "f": signed(rng, 100, 2),
+        "y": torch.arange(100) % 2,
+        "train_mask": torch.arange(100) > 9,
+        "edge_index": edge_list(ring + ring.T, rng),
+        "strength": 0.5,
+    }
+    return Case("a ring of 100 nodes", inputs, max_operations=90)
+
+
+def many_pairs(rng: Generator) -> Case:
+    ends = {"first": signed(rng, 100, 2), "second": signed(rng, 100, 2)}
+    return Case("100 pairs", ends | {"linked": torch.arange(100) % 2 == 0, "margin": 2.0}, max_operations=90)
+
+
+def many_centers(rng: Generator) -> Case:
+    inputs = {"centers": signed(rng, 100, 2), "partners": signed(rng, 100, 2), "rivals": signed(rng, 3, 2)}
+    return Case("100 pairs and 3 rivals", inputs, max_operations=90)
+
+
+def many_nodes(rng: Generator) -> Case:
+    inputs = {"x": signed(rng, 100, 2), "z": signed(rng, 100, 2)}
+    sizes = {"in_channels": 2, "embedding_channels": 2, "classes": 3}
+    return Case("100 nodes", inputs | sizes, max_operations=150)
 
 
 EXERCISES = [
-    Exercise("propagate_labels", 3, label_cases, call_function()),
+    Exercise("propagate_labels", 3, label_cases, call_function(), at_scale=large_ring),
     Poll(
         "unlabelled_island",
         "Two papers cite each other and have no other links. Neither is labelled. What are their scores after "
@@ -191,30 +238,52 @@ EXERCISES = [
             "Each topic's share of the training labels",
         ],
     ),
-    Exercise("ica_sweep", 3, sweep_cases, call_function()),
-    Exercise("manireg_loss", 3, manireg_cases, call_function(grad=["f"])),
-    Exercise("margin_loss", 2, margin_cases, call_function(grad=["first", "second"])),
+    Exercise("ica_sweep", 3, with_single(sweep_cases, node_to_visit={"order": ROW}), call_function()),
+    Exercise("manireg_loss", 3, manireg_cases, call_function(grad=["f"]), at_scale=many_edges),
+    Exercise(
+        "margin_loss",
+        2,
+        with_single(
+            margin_cases,
+            pair={"first": ROW, "second": ROW, "linked": ROW},
+            channel={"first": COLUMN, "second": COLUMN},
+        ),
+        call_function(grad=["first", "second"]),
+        at_scale=many_pairs,
+    ),
     Poll(
         "same_words",
         "Two test papers contain exactly the same words, and are linked to quite different papers. Which "
         "trained method is certain to give them the same topic?",
         ["Label propagation", "ICA", "GCN", "SemiEmb"],
     ),
-    Exercise("sampled_softmax_loss", 3, softmax_cases, call_function(grad=["centers", "partners", "rivals"])),
+    Exercise(
+        "sampled_softmax_loss",
+        3,
+        with_single(
+            softmax_cases,
+            pair={"centers": ROW, "partners": ROW},
+            rival={"rivals": ROW},
+            channel={"centers": COLUMN, "partners": COLUMN, "rivals": COLUMN},
+        ),
+        call_function(grad=["centers", "partners", "rivals"]),
+        at_scale=many_centers,
+    ),
     Exercise(
         "label_context", 2, context_cases, call_function(outputs=["pairs", "signs"]), measure=measure_context
     ),
     Exercise(
         "planetoid",
         2,
-        planetoid_cases,
+        with_single(planetoid_cases, node={"x": ROW, "z": ROW}),
         call_layer(forward=["x", "z"], grad=["z"], outputs=["logits", "U", "V"]),
         answer="Planetoid",
+        at_scale=many_nodes,
     ),
     Exercise(
         "choose_and_report",
         2,
-        selection_cases,
+        with_single(selection_cases, setting={"validation": ROW, "test": ROW}),
         call_function(outputs=["setting", "mean", "standard deviation"]),
         tolerance=2e-4,
     ),

@@ -159,8 +159,25 @@ def catalogue_slips(tree: Tree, roles: Roles, answer_name: str) -> Iterator[tupl
                     found.setdefault(KnownMistake(*texts, kind.sign), {})[path] = filled
             for mistake, changes in found.items():
                 singly = [{path: new} for path, new in changes.items()] * (kind.singly and len(changes) > 1)
-                yield from ((mistake, _changed(tree, each), kind.vague) for each in (changes, *singly))
+                for changed in (_changed(tree, each) for each in (changes, *singly)):
+                    told = kind.name == "term_missing" and _term_by_its_input(tree, changed, roles)
+                    yield told or mistake, changed, kind.vague and not told
     yield from ((*slip, True) for slip in _exchanged_inputs(tree, roles))
+
+
+def _term_by_its_input(tree: Tree, changed: Tree, roles: Roles) -> KnownMistake | None:
+    """A missing term can be named by an input that no other term uses."""
+    lost = (
+        name
+        for part, name in roles.names.items()
+        if roles.given(part) and part in trees.parts(tree) - trees.parts(changed)
+    )
+    if name := next(lost, None):
+        question = f"Where does `{name}` stand in the formula?"
+        return KnownMistake(
+            f"{name.removeprefix('self.')}_unused", f"leaving out the term with `{name}`", question
+        )
+    return None
 
 
 def _changed(tree: Tree, changes: Mapping[Path, Tree]) -> Tree:

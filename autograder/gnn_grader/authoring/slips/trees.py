@@ -56,8 +56,8 @@ def freeze(node: Any) -> Tree:
 def thaw(tree: Tree) -> Any:
     if _is_leaf(tree):
         return tree[1]
-    parts = [thaw(part) for part in tree[1:]]
-    return parts if tree[0] is list else tree[0](*parts, **_place(tree[0]))
+    fields = [thaw(part) for part in tree[1:]]
+    return fields if tree[0] is list else tree[0](*fields, **_place(tree[0]))
 
 
 def text_of(tree: Tree) -> str:
@@ -88,17 +88,17 @@ def merge(base: Tree, one: Tree, other: Tree) -> Tree | None:
     if one == base or other == base:
         return other if one == base else one
     for around, inside in ((one, other), (other, one)):
-        if _is_expression(base) and base in _parts(around):
+        if _is_expression(base) and base in parts(around):
             return substitute(around, {base: inside})
     if _is_block(base) and (block := _merged_block(base, one, other)):
         return block
     if _same_form(base, one) and _same_form(base, other):
-        parts = [merge(*each) for each in zip(base[1:], one[1:], other[1:], strict=True)]
-        if all(parts):
-            return (base[0], *parts)
+        merged = [merge(*each) for each in zip(base[1:], one[1:], other[1:], strict=True)]
+        if all(merged):
+            return (base[0], *merged)
     for changed, onto in ((other, one), (one, other)):
-        changes = dict(_changes(base, changed, _parts(onto)))
-        if changes and changes.keys() <= _parts(onto):
+        changes = dict(_changes(base, changed, parts(onto)))
+        if changes and changes.keys() <= parts(onto):
             return substitute(onto, changes)
     return None
 
@@ -136,7 +136,7 @@ def _changes(base: Tree, changed: Tree, present: frozenset[Tree]) -> Iterator[tu
         return
     if base in present and (_is_expression(base) or issubclass(base[0], ast.stmt)):
         yield base, changed
-    elif base[0] is changed[0] is ast.Return and base[1] in _parts(changed):
+    elif base[0] is changed[0] is ast.Return and base[1] in parts(changed):
         # What is done to a result can be done to any other code's.
         yield from (
             (part, substitute(changed, {base[1]: part[1]})) for part in present if part[0] is ast.Return
@@ -152,7 +152,7 @@ def _changes(base: Tree, changed: Tree, present: frozenset[Tree]) -> Iterator[tu
 
 
 @functools.lru_cache(maxsize=4096)
-def _parts(tree: Tree) -> frozenset[Tree]:
+def parts(tree: Tree) -> frozenset[Tree]:
     return frozenset(part for _, part in walk(tree))
 
 

@@ -87,6 +87,15 @@ KINDS = (
         "A.abs() -> A",
     ),
     Kind(
+        "absolute_value_taken",
+        "keeping only the size of a value, without its sign",
+        "Which information does the sign carry here?",
+        "return REAL -> return REAL.abs()",
+        "return NUMBER -> return abs(NUMBER)",
+        singly=False,
+        sign="abs|norm|sqrt",
+    ),
+    Kind(
         "guard_missing",
         "dividing by a count or a length of 0",
         "What should the result be where that number is 0, as for a node without neighbours?",

@@ -51,6 +51,17 @@ KINDS = (
         "max(A, 0) -> A",
     ),
     Kind(
+        "only_yes_or_no",
+        "marking whether there is any, where a count is wanted",
+        "What should two of them give?",
+    ),
+    Kind(
+        "counted_not_marked",
+        "returning counts, where only yes or no is wanted",
+        "What should an entry be if there are two ways to get there?",
+        "(A > 0).float() -> A",
+    ),
+    Kind(
         "returned_early",
         "returning inside the loop, after its first round",
         "How far is your `return` indented?",

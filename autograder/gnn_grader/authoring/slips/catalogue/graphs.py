@@ -188,6 +188,11 @@ KINDS = (
         "return SQUARE -> return SQUARE + torch.eye(len(SQUARE))",
     ),
     Kind(
+        "itself_included",
+        "leaving the node itself among its own candidates",
+        "Which node is always nearest to a node, and should it count?",
+    ),
+    Kind(
         "own_term_missing",
         "leaving out the node's own features",
         "Which term of the formula is about the node itself?",
