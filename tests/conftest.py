@@ -1,6 +1,8 @@
 import copy
 import csv
+import itertools
 import json
+import linecache
 import os
 import shutil
 import sqlite3
@@ -238,3 +240,19 @@ def upgrade(tmp_path, monkeypatch):
         path.write_text(text.replace(old, new), encoding="utf-8")
 
     return change
+
+
+@pytest.fixture(scope="session")
+def define():
+    """Runs code as a notebook's cell, after the usual imports, and returns its names."""
+    numbers = itertools.count()
+
+    def run(code):
+        filename, names = f"<test cell {next(numbers)}>", {"__name__": "__main__"}
+        linecache.cache[filename] = (len(code), None, f"{code}\n".splitlines(keepends=True), filename)
+        exec("import math, random, torch, gnn_kit as gk, torch.nn.functional as F", names)
+        exec("from torch import Tensor, nn", names)
+        exec(compile(code, filename, "exec"), names)
+        return names
+
+    return run

@@ -172,5 +172,5 @@ def _back_up(course: Course, path: Path, name: str) -> Path:
 def _summary(lesson: Lesson, settings: LessonSettings) -> str:
     points = lesson.points(settings)
     exercises = [lesson.questions[id] for id in lesson.answer_names if id in points]
-    mistakes = sum(len(question.mistakes) for question in exercises)
+    mistakes = sum(len(question.mistakes | question.catalogued) for question in exercises)
     return f"{lesson.name}: {len(exercises)} exercises, {mistakes} named mistakes, {sum(points.values()):g} points"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -28,24 +27,26 @@ class Explanation:
     def __init__(self, rubric: Rubric, actual: Sequence[Outcome], failed: Sequence[int]) -> None:
         self.rubric, self.actual, self.failed = rubric, actual, failed
         self.ordinary = [index for index in failed if not rubric.cases[index].edge_case]
-        self.match = self._look_up()
+        self.lookup = self._lookup()
+        self.match = self.lookup.best() if self.lookup else Match()
         shown = [index for index in self.match.witnesses if index in self.ordinary] or self.ordinary
         self.index = (shown or self.match.witnesses or failed)[0]
 
-    def _look_up(self) -> Match:
+    def _lookup(self) -> Lookup | None:
         table, visible = self.rubric.mistakes, slice(self.rubric.mistakes.rows.shape[1])
         if not table.mistakes:
-            return Match()
+            return None
         row = row_of(self.rubric.expected[visible], self.actual[visible], self.rubric.exercise.tolerance)
         edge_cases = np.array([bool(case.edge_case) for case in self.rubric.cases[visible]])
-        return Lookup(table, row, self.actual[visible], edge_cases).best()
+        return Lookup(table, row, self.actual[visible], edge_cases)
 
     def verdict(self, listing: Listing) -> Verdict:
         rubric, index, exercise = self.rubric, self.index, self.rubric.exercise
         case, expected, actual = rubric.cases[index], rubric.expected[index], self.actual[index]
         finding = describe(expected, actual, exercise.tolerance)
         is_unmended = self.match.whole and [item.name for item in self.match.mistakes] == [UNMENDED]
-        match = self._confirmed(listing)
+        match = self.lookup.best(listing.code) if self.lookup and listing.lines else self.match
+        match = replace(match, mistakes=tuple(item for item in match.mistakes if item.name != UNMENDED))
         known, told = match.mistakes, list(self._known_lines(match))
         names = [item.name for item in known]
 
@@ -92,17 +93,6 @@ class Explanation:
                 for line in (headline, *told, *finding.fact.split("\n") * (not actual.error))
                 if "$" in line
             ),
-        )
-
-    def _confirmed(self, listing: Listing) -> Match:
-        """Other code can give a mistake's results, so one that must show in the code is looked for there."""
-        mistakes = tuple(
-            item
-            for item in self.match.mistakes
-            if item.name != UNMENDED and (not listing.lines or re.search(item.sign, listing.code))
-        )
-        return replace(
-            self.match, mistakes=mistakes, whole=self.match.whole and mistakes == self.match.mistakes
         )
 
     def _known_lines(self, match: Match) -> Iterator[str]:

@@ -96,10 +96,14 @@ def _cut(parameter: Tensor, shape: Shape, count: int) -> list[Tensor]:
         return []
     if count == 1:
         return _viewed(tensor, shape)
-    for axis in (axis for axis, length in enumerate(tensor.shape) if length % count == 0):
-        if views := [view for chunk in tensor.chunk(count, axis) for view in _viewed(chunk, shape)]:
-            return views
-    return []
+    cuts = [tensor.chunk(count, axis) for axis, length in enumerate(tensor.shape) if length % count == 0]
+    # The likeliest cut leaves most axes whole, and the input channels among them.
+    cuts.sort(
+        key=lambda chunks: (-len({*chunks[0].shape} & {*shape}), not {*shape[-2:-1]} <= {*chunks[0].shape})
+    )
+    return next(
+        filter(None, ([view for chunk in chunks for view in _viewed(chunk, shape)] for chunks in cuts)), []
+    )
 
 
 def _viewed(tensor: Tensor, shape: Shape) -> list[Tensor]:

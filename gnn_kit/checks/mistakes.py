@@ -1,6 +1,7 @@
 """The known mistakes of one exercise, alone and in pairs, and how an answer is looked up among them."""
 
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -36,6 +37,7 @@ class MistakeTable:
     Attributes:
         mistakes: One for each row. A mistake has a row for each way of making it that gives other outputs.
         rows: [rows, cases, 2], as `row_of` makes them.
+        written: How many rows, at the start, are from the lesson's key.
         specific: How many rows come before the vague ones, which often give another slip's results.
         pairs: [pairs, 2]: two rows, made together.
         pair_cases: [pairs, k]: the cases that a pair was run on. The last is repeated to fill the row.
@@ -45,6 +47,7 @@ class MistakeTable:
 
     mistakes: tuple[KnownMistake, ...] = ()
     rows: Array = field(default_factory=lambda: np.zeros((0, 0, 2), np.float32))
+    written: int = 0
     specific: int = 0
     pairs: Array = field(default_factory=lambda: np.zeros((0, 2), np.uint8))
     pair_cases: Array = field(default_factory=lambda: np.zeros((0, 1), np.uint8))
@@ -77,6 +80,7 @@ class Lookup:
 
     def __init__(self, table: MistakeTable, row: Array, actual: Sequence[Outcome], edge_cases: Array) -> None:
         self.table, self.ordinary = table, ~edge_cases
+        self.possible = np.ones(len(table.mistakes), bool)
         self.values, theirs = row[:, 0], table.rows[:, :, 0]
         self.wrong, self.shows = ~np.isnan(self.values), ~np.isnan(theirs)
         self.ran = ~fingerprints.is_error(self.values)
@@ -91,8 +95,12 @@ class Lookup:
         same_errors = (self.stops == ~self.ran).all(axis=1) & (self.agrees | self.ran).all(axis=1)
         self.witnesses = matches.any(axis=2) & (self.ran | (same_errors[:, None] & self.ran.any()))
 
-    def best(self) -> Match:
-        rows = [int(row) for row in np.flatnonzero(self.witnesses.any(axis=1))]
+    def best(self, code: str = "") -> Match:
+        """Other code can give a mistake's results. So one with a sign counts only if that is in `code`, where given."""
+        self.possible = np.array(
+            [not code or bool(re.search(each.sign, code)) for each in self.table.mistakes]
+        )
+        rows = [int(row) for row in np.flatnonzero(self.witnesses.any(axis=1) & self.possible)]
         rows.sort(key=lambda row: (-self.agrees[row].sum(), -self.closely[row].sum()))
         # The same slip may be guarded differently at an edge case, so those cannot rule it out.
         fitting = [row for row in rows if (self.agrees[row] | ~self.ran | ~self.ordinary).all()]
@@ -131,6 +139,7 @@ class Lookup:
     def _stored_pair(self, required: Sequence[int]) -> Match | None:
         table, found = self.table, {}
         matching = fingerprints.alike(table.pair_values, self.all_values[table.pair_cases]).all(axis=1)
+        matching &= self.possible[table.pairs].all(axis=1)
         for (one, other), cases in zip(
             table.pairs[matching].tolist(), table.pair_cases[matching], strict=True
         ):

@@ -39,8 +39,8 @@ class Outline:
     written: list[str]
     hints: dict[str, list[str]]
 
-    def to_json(self) -> str:
-        return json.dumps({"format": FORMAT} | asdict(self), indent=1, ensure_ascii=False) + "\n"
+    def to_json(self, format: int = FORMAT) -> str:
+        return json.dumps({"format": format} | asdict(self), indent=1, ensure_ascii=False) + "\n"
 
 
 def read_outline(lesson_folder: Path) -> Outline:

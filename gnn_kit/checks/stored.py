@@ -1,5 +1,6 @@
 """The visible checks' inputs and outputs, as they lie in a lesson's `checks` folder."""
 
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from gnn_kit.checks import codec
 from gnn_kit.checks.exercise import Exercise, load_exercises
 from gnn_kit.checks.mistakes import KnownMistake, MistakeTable, row_of
 from gnn_kit.checks.outcome import Outcome
-from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE, EXPECTED_FILE
+from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE, EXPECTED_FILE, FORMAT
 from gnn_kit.checks.rubric import Rubric
 
 
@@ -29,6 +30,10 @@ def _stored(rubric: Rubric) -> dict[str, Any]:
         "explanations": rubric.explanations,
         "steps": rubric.steps,
     }
+
+
+def format_of(data: bytes) -> int:
+    return FORMAT if any("table" in stored for stored in json.loads(data).values()) else 1
 
 
 def read_rubrics(lesson_folder: Path) -> dict[str, Rubric]:
@@ -64,4 +69,4 @@ def _table_of_format_1(
         outcomes = [right if outcome is None else codec.outcome_from(outcome) for outcome, right in pairs]
         mistakes.append(KnownMistake(**item))
         rows.append(row_of(expected, outcomes, exercise.tolerance))
-    return MistakeTable(tuple(mistakes), np.stack(rows), len(rows)) if rows else MistakeTable()
+    return MistakeTable(tuple(mistakes), np.stack(rows), len(rows), len(rows)) if rows else MistakeTable()

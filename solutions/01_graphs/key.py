@@ -541,6 +541,10 @@ KEYS = {
         ],
         mistakes=[
             also("itself_included", edit(NO_SELF, ""), edit(NO_SELF, "", ":k]", ": k + 1]")),
+            also(
+                "smallest_for_largest",
+                edit(".fill_diagonal_(math.inf)", "", "argsort(dim=1)[:, :k]", "topk(k + 1).indices[:, 1:]"),
+            ),
             Mistake(
                 "nearest_skipped",
                 "passing over the nearest other point",

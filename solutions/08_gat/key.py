@@ -679,7 +679,11 @@ KEYS = {
                 "Is α symmetric? Where does your lookup exchange the two ends?",
                 edit(WIDTH, "2 * one_way"),
             ),
-            also("averaged", edit(WIDTH, f"({WIDTH}) / 2")),
+            also(
+                "averaged",
+                edit(WIDTH, f"({WIDTH}) / 2"),
+                edit("alpha.sum", "alpha.mean", WIDTH, f"({WIDTH}) / 2"),
+            ),
             Mistake(
                 "one_head_only",
                 "using a single head",

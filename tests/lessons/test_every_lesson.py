@@ -21,7 +21,7 @@ def lesson(request):
 
 @pytest.fixture(scope="module")
 def compiled(lesson):
-    return compile_lesson(lesson)
+    return compile_lesson(lesson, reuse=True)
 
 
 def test_right_answers_pass_and_mistakes_are_named(lesson, compiled):
@@ -35,6 +35,19 @@ def test_the_checks_hold_on_many_hidden_seeds_and_none_holds_a_surprise(lesson, 
 
 def test_the_committed_course_is_up_to_date(lesson, compiled):
     assert list(outdated_files(compiled, "practice", COURSE / lesson.name)) == []
+
+
+@pytest.mark.slow
+def test_the_committed_tables_are_what_running_the_mistakes_gives(lesson, compiled):
+    # On another processor, rounding may decide whether a few borderline pairs are kept.
+    for id, fresh in compile_lesson(lesson).visible_rubrics.items():
+        stored = compiled.visible_rubrics[id].mistakes
+        assert set(fresh.mistakes.mistakes) == set(stored.mistakes)
+        assert len(fresh.mistakes.pairs) == pytest.approx(len(stored.pairs), rel=0.05)
+
+
+def test_the_stored_checks_are_under_a_megabyte(lesson):
+    assert sum(path.stat().st_size for path in (COURSE / lesson.name / "checks").glob("*.*")) < 10**6
 
 
 def test_the_committed_course_holds_no_solution_code(lesson):
@@ -59,7 +72,12 @@ def test_the_graded_edition_stores_no_secret_answer(compiled, tmp_path):
     hints = json.loads((tmp_path / "checks" / "lesson.json").read_bytes())["hints"]
     for id, rubric in read_rubrics(tmp_path).items():
         if rubric.exercise.secret:
-            assert (rubric.expected, rubric.mistakes, rubric.explanations) == ((), (), {})
+            assert (rubric.expected, rubric.mistakes.mistakes, rubric.explanations, rubric.steps) == (
+                (),
+                (),
+                {},
+                (),
+            )
             assert id not in hints
 
 

@@ -86,9 +86,16 @@ def with_key_digest(lesson: Lesson) -> Lesson:
 
 def question_on(rubric: Rubric, hints: Sequence[str]) -> Question:
     exercise = rubric.exercise
-    mistakes = {mistake.name: (mistake.description, mistake.question) for mistake in rubric.mistakes.mistakes}
+    texts = [(each.name, (each.description, each.question)) for each in rubric.mistakes.mistakes]
+    own, added = dict(texts[: rubric.mistakes.written]), dict(texts[rubric.mistakes.written :])
     question = Question(
-        exercise.id, exercise.points, exercise.answer_name, exercise.secret, tuple(hints), mistakes
+        exercise.id,
+        exercise.points,
+        exercise.answer_name,
+        exercise.secret,
+        tuple(hints),
+        own,
+        catalogued=added,
     )
     if not isinstance(exercise, Poll):
         return question

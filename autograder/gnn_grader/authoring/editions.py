@@ -1,6 +1,5 @@
 """Writes a lesson's editions: the notebook, and the `checks` folder beside it."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,8 @@ from gnn_grader.model.settings import LessonSettings
 from gnn_kit.checks import codec
 from gnn_kit.checks.compare import wrong_entries
 from gnn_kit.checks.mistakes import MistakeTable
-from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE, EXPECTED_FILE, OUTLINE_FILE, Outline
-from gnn_kit.checks.stored import dump_rubrics
+from gnn_kit.checks.outline import CHECKS, EXERCISES_FILE, EXPECTED_FILE, FORMAT, OUTLINE_FILE, Outline
+from gnn_kit.checks.stored import dump_rubrics, format_of, load_rubrics
 from gnn_kit.files import write_whole
 
 
@@ -38,16 +37,22 @@ def outdated_files(
         else rubric
         for rubric in lesson.visible_rubrics.values()
     )
+    checks, expected, stored_format = folder / CHECKS, dump_rubrics(rubrics), FORMAT
+    if is_kept := _holds_rubrics(checks / EXPECTED_FILE, expected, lesson):
+        # A class may be working with the release of the kit that wrote them.
+        stored_format = format_of((checks / EXPECTED_FILE).read_bytes())
     files = {
-        folder / CHECKS / OUTLINE_FILE: _outline(lesson, edition, settings).to_json().encode(),
-        folder / CHECKS / EXERCISES_FILE: lesson.exercises.encode(),
-        folder / CHECKS / EXPECTED_FILE: dump_rubrics(rubrics),
+        checks / OUTLINE_FILE: _outline(lesson, edition, settings).to_json(stored_format).encode(),
+        checks / EXERCISES_FILE: lesson.exercises.encode(),
+        **({} if is_kept else {checks / EXPECTED_FILE: expected}),
         # Last, since it names the version.
         folder / f"{lesson.name}.ipynb": (
             nbformat.writes(make_notebook(lesson, edition, settings)) + "\n"
         ).encode(),
     }
-    return {path: content for path, content in files.items() if not _holds(path, content)}
+    return {
+        path: content for path, content in files.items() if not path.is_file() or path.read_bytes() != content
+    }
 
 
 def _outline(lesson: Lesson, edition: Edition, settings: LessonSettings) -> Outline:
@@ -69,16 +74,18 @@ def _outline(lesson: Lesson, edition: Edition, settings: LessonSettings) -> Outl
     )
 
 
-def _holds(path: Path, content: bytes) -> bool:
-    if not path.is_file():
-        return False
-    stored = path.read_bytes()
-    if stored == content or path.name != EXPECTED_FILE:
-        return stored == content
+def _holds_rubrics(path: Path, content: bytes, lesson: Lesson) -> bool:
+    """In any format, and but for the last bits of a result, which depend on the processor."""
+    exercises = {id: rubric.exercise for id, rubric in lesson.visible_rubrics.items()}
     try:
-        # The last bits of a result depend on the processor.
-        return _alike(codec.loads(stored, tensors=False), codec.loads(content, tensors=False))
-    except json.JSONDecodeError:
+        stored = path.read_bytes()
+        return stored == content or _alike(
+            *(
+                codec.loads(data, tensors=False)
+                for data in (dump_rubrics(load_rubrics(exercises, stored).values()), content)
+            )
+        )
+    except (OSError, ValueError, KeyError, TypeError):
         return False
 
 

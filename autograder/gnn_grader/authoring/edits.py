@@ -61,7 +61,7 @@ def find_renaming(source: str, edits: Sequence[Edit], setup: Iterable[str]) -> R
         fitting.sort(key=lambda other: (other in used, -SequenceMatcher(None, name, other).ratio()))
         # At the edge of a fragment, a method or a keyword looks like a variable.
         may_be_no_variable = hasattr(Tensor, name) or re.search(rf"\b{name}\b", source)
-        return [name, *fitting] if may_be_no_variable or not fitting else fitting
+        return [name, *fitting] if may_be_no_variable else [*fitting, name]
 
     choices = itertools.islice(itertools.product(*map(candidates, stale)), _MAX_TRIES)
     options = [

@@ -25,7 +25,8 @@ class Question:
     Attributes:
         points: As its author set them.
         answer_name: What the student defines. A written question has none.
-        mistakes: The description and the leading question of each named mistake.
+        mistakes: The description and the leading question of each mistake in its key.
+        catalogued: The same for those that the catalogue adds.
         poll: A poll's text. `right` is the letter of the right one among its `choices`.
     """
 
@@ -38,6 +39,7 @@ class Question:
     poll: str = ""
     choices: dict[str, str] = field(default_factory=dict)
     right: str = ""
+    catalogued: dict[str, tuple[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

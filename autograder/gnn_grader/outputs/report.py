@@ -95,9 +95,11 @@ def summarize(lesson: Lesson, records: Sequence[Record]) -> ClassSummary:
         hidden_only = tuple(who for who, mark in wrong if mark.hidden_only)
         states = Counter(str(mark.state) for _, mark in marks)
         exercises.append(ExerciseResult(question.id, states, unexplained, hidden_only))
-        texts = {
-            name: (description, "") for name, description in GENERAL_MISTAKES.items()
-        } | question.mistakes
+        texts = (
+            {name: (description, "") for name, description in GENERAL_MISTAKES.items()}
+            | question.catalogued
+            | question.mistakes
+        )
         for name in dict.fromkeys(name for _, mark in marks for name in mark.mistakes):
             students = tuple(who for who, mark in marks if name in mark.mistakes)
             mistakes.append(

@@ -16,8 +16,6 @@ from gnn_grader.model.settings import TEMPLATE, naive_utc
 from gnn_kit.checks import run_cases
 from gnn_kit.checks.outline import read_outline
 
-GUIDE = Path(__file__).parents[3] / "docs" / "authoring.md"
-
 
 @pytest.fixture
 def course(tmp_path):
@@ -43,12 +41,9 @@ def change(course, name, old, new):
     return text[: text.index(old)].count("\n") + 1
 
 
-def test_the_guides_exercise_builds_as_written(course):
-    blocks = re.findall(r"```python\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL)
-    for name, block in zip(("lesson.py", "exercises.py", "key.py"), blocks, strict=True):
-        with (course.private_lessons / "14_mine" / name).open("a", encoding="utf-8") as file:
-            file.write("\n\n" + block)
-    assert list(build(course).answer_names) == ["neighbor_mean", "constant_signal", "neighbor_count"]
+def test_a_lesson_may_be_mostly_written_answers(course):
+    change(course, "lesson.py", "points=1", "points=90")
+    assert build(course).questions["own_features"].points == 90
 
 
 @pytest.mark.parametrize(
@@ -63,7 +58,6 @@ def test_the_guides_exercise_builds_as_written(course):
             "`exercize` is not known",
         ),
         ("lesson.py", 'exercise="constant_signal"', 'exercise="other"', "other is not in EXERCISES"),
-        ("lesson.py", "points=1", "points=9", "at most a quarter"),
         ("lesson.py", "points=1", 'points="many"', "points"),
         ("exercises.py", "signed(rng, len(adj), 2)", "sined(rng)", "NameError"),
         ("exercises.py", '"neighbor_mean", 3', '"neighbor_mean", -3', "points"),

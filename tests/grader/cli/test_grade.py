@@ -30,7 +30,7 @@ def test_a_download_is_graded_summarized_and_written_as_json(classroom, grade):
     assert "2 graded, 1 repaired, 1 left for review, 1 missing." in output
     assert "'06_gcn.ipynb' is empty." in output
     ada, bao, chidi, absent = json.loads((classroom.root / "out.json").read_text())
-    assert ada["exercises"]["gcn_norm"]["mistake"] == mistake.mistake
+    assert ada["exercises"]["gcn_norm"]["mistake"] == mistake.mistake.name
     assert ada["score"] == sum(exercise["score"] for exercise in ada["exercises"].values()) < ada["max_score"]
     assert set(ada["exercises"]) == set(classroom.simulator.exercises)
     assert bao["score"] == bao["max_score"] and bao["late"]

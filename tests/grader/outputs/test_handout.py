@@ -58,7 +58,7 @@ def assert_no_leak(course, folder, names):
                 telling = [line for line in lines if len(line) > 40] or [max(lines, key=len)]
                 assert [line for line in telling if len(line) > 15 and line in everything] == [], cell.id
             if cell.role == "exercise" and lesson.exercises[cell.id].secret:
-                assert not any(stored[cell.id][key] for key in ("expected", "mistakes", "explanations"))
+                assert not any(stored[cell.id][key] for key in ("expected", "texts", "explanations", "steps"))
                 assert not any(text in everything for text in lesson.keys[cell.id].explanations.values())
 
 

@@ -21,9 +21,9 @@ def student(name, id, status, score, *more, **found):
 def test_mistakes_are_counted_by_name_with_the_commonest_first(lesson):
     known = load_lesson("06_gcn").keys["gcn_norm"].mistakes[0]
     records = [
-        student("a", "gcn_norm", "failed", 0, mistake="nan"),
-        student("b", "gcn_norm", "failed", 0, mistake=known.name),
-        student("c", "gcn_norm", "partial", 2, mistake=known.name),
+        student("a", "gcn_norm", "failed", 0, mistakes=("nan",)),
+        student("b", "gcn_norm", "failed", 0, mistakes=(known.name,)),
+        student("c", "gcn_norm", "partial", 2, mistakes=(known.name,)),
         student("d", "gcn_norm", "failed", 0),
         student("e", "gcn_norm", "passed", 4),
         Record("f", "unreadable", (), (), 4),
@@ -60,6 +60,6 @@ def test_a_class_with_nothing_graded_has_a_page_on_which_names_stay_text(lesson)
 
 
 def test_an_override_counts_in_the_exercises_and_the_mistakes(lesson):
-    failed = student("a", "gcn_norm", "failed", 0, mistake="nan")
+    failed = student("a", "gcn_norm", "failed", 0, mistakes=("nan",))
     summary = summarize(lesson, [replace(failed, marks=(replace(failed.marks[0], manual_score=4),))])
     assert (summary.exercises[0].states, summary.mistakes, summary.scores) == ({"passed": 1}, (), (4,))

@@ -73,7 +73,9 @@ class Ventriloquist:
     def start(self, job):
         self.children += 1
         assert self.children < 100, "the grader keeps starting children"
-        yield Running(Mock(pid=1, status=lambda: psutil.STATUS_ZOMBIE), io.BytesIO(self.said), Path())
+        yield Running(
+            Mock(pid=1, status=lambda: psutil.STATUS_ZOMBIE), io.BytesIO(), io.BytesIO(self.said), Path()
+        )
 
 
 def grade(said):

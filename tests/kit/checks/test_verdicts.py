@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import gnn_kit as gk
-from gnn_kit.checks import Case, Exercise, Rubric, call_function, run_cases, verdict_html
+from gnn_kit.checks import Case, Exercise, Rubric, call_function, check_answer, run_cases, verdict_html
 from gnn_kit.checks.session import Session
 from gnn_kit.locations import COURSE
 
@@ -61,11 +61,11 @@ def test_a_right_answer_passes_in_any_form(lesson, answer):
         (in_place, "changed_argument", "changed its argument `adj`"),
         (lambda adj: 3 * norm(adj), None, "3 times the expected one"),
         (lambda adj: norm(adj) + 0.25 * torch.eye(len(adj)), None, "Only the diagonal is wrong"),
-        (lambda adj: None, None, "Is a `return` missing?"),
-        (lambda adj: "matrix", None, "should hold real numbers"),
-        (lambda adj: gk.sym_normalize(adj), None, "`sym_normalize` would do this exercise for you"),
-        (lambda adj: exit(), None, "SystemExit"),
-        (42, None, "should be a function"),
+        (lambda adj: None, "missing_return", "Is a `return` missing?"),
+        (lambda adj: "matrix", "wrong_form", "should hold real numbers"),
+        (lambda adj: gk.sym_normalize(adj), "off_limits", "`sym_normalize` would do this exercise for you"),
+        (lambda adj: exit(len(adj)), None, "SystemExit"),
+        (42, "wrong_form", "should be a function"),
     ],
 )
 def test_a_wrong_answer_earns_nothing_and_is_told_what_is_known(lesson, answer, mistake, words):
@@ -83,17 +83,17 @@ def test_a_mistake_is_named_on_the_smallest_graph_that_shows_it(lesson):
     assert str(lesson.verdict("gcn_norm", early_degrees)).split("\n") == [
         "✗ gcn_norm: wrong on a path of 3 nodes.",
         "  Entry [0, 0] should be 0.500, and is 1.000.",
-        "  Your result is what one gets by taking the degrees before adding the self-loops.",
-        "  Which matrix is D~ the degree matrix of?",
+        "  Your result is what one gets by using degrees that do not count the self-loop.",
+        "  How many messages does a node get, counting its own?",
     ]
 
 
-def test_a_mistake_is_named_beside_a_second_slip(lesson):
+def test_two_slips_are_both_named(lesson):
     def two_slips(adj):
         looped = (adj > 0) + torch.eye(len(adj))
         return looped / looped.sum(1, keepdim=True)
 
-    assert lesson.verdict("gcn_norm", two_slips).mistake == "row_normalized"
+    assert lesson.verdict("gcn_norm", two_slips).mistakes == ("weights_ignored", "row_normalized")
 
 
 def test_failing_only_on_a_stated_edge_case_earns_half_with_the_reason(lesson):
@@ -107,7 +107,7 @@ def verdict_with_gradients(answer):
     exercise = Exercise("filter", 1, lambda rng: [], call_function(grad=["x"]))
     cases = (Case("three nodes", {"s": torch.ones(3, 3), "x": torch.ones(3, 2)}),)
     rubric = Rubric(exercise, cases, tuple(run_cases(exercise, torch.matmul, cases)))
-    return rubric.judge(run_cases(exercise, answer, cases))
+    return check_answer(rubric, answer)
 
 
 def test_a_cut_gradient_is_named():
@@ -188,7 +188,7 @@ def test_a_students_text_stays_text_in_the_card(lesson):
         (lambda s, x: x @ x, "last axis of `a`"),
         (lambda s, x: x * s.sum(1), "`v[:, None]`"),
         (lambda s, x: torch.cat([s, x]), "joins along `dim`"),
-        (lambda s, x: torch.stack([]), "without neighbours"),
+        (lambda s, x: torch.stack([]), "nothing to combine"),
         (lambda s, x: torch.stack([x[0], sum([])]), "the integer 0"),
         (lambda s, x: torch.tensor(list(x)), "use `torch.stack`"),
         (lambda s, x: s.double() @ x, "`.float()` converts"),

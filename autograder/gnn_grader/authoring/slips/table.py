@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,7 +41,7 @@ class Written:
     answer: object
 
 
-@dataclass
+@dataclass(eq=False)
 class _Row:
     """`spellings` are the changed references that give these results."""
 
@@ -66,6 +67,8 @@ class TableMaker:
         self.tree, self.tolerance = trees.parse(reference.source), rubric.exercise.tolerance
         self.ordinary = np.array([not case.edge_case for case in rubric.cases])
         self.rows: list[_Row] = []
+        self.roles: Roles | None = None
+        self.slips: dict[Tree, dict[str, list[Tree]]] = {}
         self.work = 0
 
     def table(self, written: Sequence[Written], made_from: str) -> MistakeTable:
@@ -74,6 +77,7 @@ class TableMaker:
             self._add(
                 each.mistake, trees.parse(each.source), row_of(self.rubric.expected, outcomes, self.tolerance)
             )
+        from_key = len(self.rows)
         # Where only conditions are compared, many slips look alike, and a name would be a guess.
         telling = [index for index, outcome in enumerate(self.rubric.expected) if _has_values(outcome)]
         if telling and self.runs:
@@ -88,6 +92,7 @@ class TableMaker:
         return MistakeTable(
             tuple(row.mistake for row in self.rows),
             np.stack([row.fingerprints for row in self.rows]),
+            from_key,
             sum(not row.is_vague for row in self.rows),
             np.array([pair for pair, _ in found], np.uint8).reshape(-1, 2),
             cases.astype(np.uint8),
@@ -96,7 +101,8 @@ class TableMaker:
         )
 
     def _add(self, mistake: KnownMistake, tree: Tree, prints: Array, is_vague: bool = False) -> None:
-        for row in self.rows:
+        # A row that needs a sign in the student's code may be ruled out, and must not hide another.
+        for row in (row for row in self.rows if not row.mistake.sign or row.mistake == mistake):
             if (
                 fingerprints.alike(row.fingerprints, prints) | (np.isnan(row.fingerprints) & np.isnan(prints))
             ).all():
@@ -110,7 +116,7 @@ class TableMaker:
         sample = max(
             plain, key=lambda index: (len(self.runs[index].values), _size(self.rubric.expected[index]))
         )
-        roles = Roles(self.tree, self.runs[sample].values, cases[sample], self.shown)
+        self.roles = roles = Roles(self.tree, self.runs[sample].values, cases[sample], self.shown)
         for mistake, tree, is_vague in catalogue_slips(self.tree, roles, self.rubric.exercise.answer_name):
             if tree not in tried and len(self.rows) < _MAX_ROWS:
                 tried.add(tree)
@@ -189,7 +195,18 @@ class TableMaker:
             trees.merge(self.tree, *pair)
             for pair in itertools.product(one.spellings[:3], other.spellings[:3])
         )
-        return next(filter(None, merged), None)
+        return next(filter(None, merged), None) or self._slipped(one, other) or self._slipped(other, one)
+
+    def _slipped(self, row: _Row, other: _Row) -> Tree | None:
+        """Where a mistake rewrites too much to merge with, the catalogue can make the other slip in its code."""
+        tree = row.spellings[0]
+        if self.roles and tree not in self.slips:
+            self.slips[tree] = defaultdict(list)
+            for mistake, changed, _ in catalogue_slips(tree, self.roles, self.rubric.exercise.answer_name):
+                self.slips[tree][mistake.name].append(changed)
+        ways = self.slips.get(tree, {}).get(other.mistake.name, [])
+        place = [each for each in self.rows if each.mistake.name == other.mistake.name].index(other)
+        return ways[place] if place < len(ways) else None
 
 
 def _has_values(outcome: Outcome) -> bool:

@@ -43,6 +43,7 @@ KINDS = (
         "range(A, B) -> range(A - 1, B - 1)",
         "range(A, B) -> range(A + 1, B + 1)",
         "A[1:] -> A[1:-1]",
+        "enumerate(A) -> enumerate(A[:-1])",
     ),
     Kind(
         "negative_index",

@@ -185,7 +185,6 @@ KINDS = (
         "linking each node to itself",
         "Is a node its own neighbour here?",
         "A.fill_diagonal_(B) -> A",
-        "return SQUARE -> return SQUARE + torch.eye(len(SQUARE))",
     ),
     Kind(
         "itself_included",

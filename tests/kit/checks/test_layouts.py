@@ -1,0 +1,55 @@
+"""However a layer lays its parameters out, they are found, and a fingerprint ignores rounding."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gnn_kit.checks import fingerprints
+from gnn_kit.checks.layouts import arrangements, fill
+from gnn_kit.checks.outcome import BadAnswerError
+
+HEADS, IN, OUT = 3, 5, 4
+LAYOUTS = {
+    "as described": lambda w: [w],
+    "transposed": lambda w: [w.mT],
+    "with an extra axis": lambda w: [w[None]],
+    "as nn.Linear holds it": lambda w: [w.mT.reshape(HEADS * OUT, IN)],
+    "heads side by side": lambda w: [w.permute(1, 0, 2).reshape(IN, HEADS * OUT)],
+    "one for each head": lambda w: [each.T for each in w],
+}
+
+
+@given(st.sampled_from(list(LAYOUTS)), st.sampled_from(list(LAYOUTS)), st.booleans())
+def test_some_arrangement_gives_each_parameter_its_values(first, second, fused):
+    torch.manual_seed(0)
+    values = {"query": torch.randn(HEADS, IN, OUT), "key": torch.randn(HEADS, IN, OUT)}
+    query, key = LAYOUTS[first](values["query"]), LAYOUTS[first if fused else second](values["key"])
+    wanted = [torch.cat(pair, -1) for pair in zip(key, query, strict=True)] if fused else [*key, *query]
+    own = {str(index): torch.zeros(tensor.shape) for index, tensor in enumerate(wanted)}
+
+    def is_right(way):
+        for name, slot in way.items():
+            fill(slot, values[name])
+        return all(map(torch.equal, own.values(), wanted))
+
+    assert any(map(is_right, arrangements(own, dict.fromkeys(values, (HEADS, IN, OUT)))))
+
+
+def test_a_layer_with_a_spare_matrix_is_refused():
+    with pytest.raises(BadAnswerError, match="2 matrices"):
+        arrangements({"a": torch.zeros(3, 5), "b": torch.zeros(5, 3)}, {"W": (5, 3)})
+
+
+@given(st.integers(0, 1000), st.integers(1, 300), st.sampled_from([1e-2, 1, 1e4]))
+def test_a_fingerprint_ignores_rounding_and_notices_a_changed_entry(seed, size, scale):
+    rng = np.random.default_rng(seed)
+    array = scale * rng.normal(size=size)
+    changed = array.copy()
+    changed[rng.integers(size)] += 5 * max(scale, 1)
+    exact, rounded, other = (
+        fingerprints.fingerprint({"x": each}) for each in (array, array.astype("f4"), changed)
+    )
+    assert fingerprints.alike(exact, rounded)
+    assert not fingerprints.alike(exact, other)
