@@ -125,7 +125,9 @@ def _listing_from(item: dict[str, Any]) -> Listing:
     def values(items: list[dict[str, Any]]) -> tuple[Value, ...]:
         return tuple(
             Value(
-                *(_legible(each[key]) for key in ("name", "form", "text")),
+                _legible(each["name"]),
+                _legible(each["form"]),
+                _legible(each["text"]),
                 None if each["fingerprint"] is None else float(each["fingerprint"]),
                 each["ticked"] is True,
             )

@@ -68,7 +68,7 @@ class Explanation:
             )
         names += dict.fromkeys(cause.name for cause in causes)
         if not (names or is_unmended):
-            names += [finding.mistake] * bool(finding.mistake)
+            names += filter(None, [finding.mistake])
             facts += [finding.clue] * (not exercise.secret)
 
         lines = [*facts, *told, *(cause.text for cause in causes)]

@@ -61,7 +61,7 @@ def evidence(outcome: Outcome) -> int:
     for array in values_of(outcome).arrays.values():
         entries = array[np.isfinite(array)] * 120.0  # Simple fractions count as whole numbers.
         has_fractions = (np.abs(entries - entries.round()) > 1e-3).any()
-        total += CONVINCING if has_fractions else entries.size * bool(entries.size and np.ptp(entries))
+        total += entries.size * (CONVINCING // 4 if has_fractions else bool(entries.size and np.ptp(entries)))
     return min(total, CONVINCING // 2)
 
 

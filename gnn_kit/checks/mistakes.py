@@ -90,10 +90,10 @@ class Lookup:
 
         matches = fingerprints.alike(table.rows, row, _SLACK)
         self.agrees = matches[:, :, 0] | (~self.shows & ~self.wrong)
-        self.closely = fingerprints.alike(table.rows, row).any(axis=2)
+        self.closely: Array = fingerprints.alike(table.rows, row).any(axis=2)
         # An error says little, unless it is the same one on the same few cases.
         same_errors = (self.stops == ~self.ran).all(axis=1) & (self.agrees | self.ran).all(axis=1)
-        self.witnesses = matches.any(axis=2) & (self.ran | (same_errors[:, None] & self.ran.any()))
+        self.witnesses: Array = matches.any(axis=2) & (self.ran | (same_errors[:, None] & self.ran.any()))
 
     def best(self, code: str = "") -> Match:
         """Other code can give a mistake's results. So one with a sign counts only if that is in `code`, where given."""

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,12 +58,14 @@ def call_layer(
 
 def construct(layer: type[nn.Module], arguments: Mapping[str, Any]) -> nn.Module:
     """The layer in evaluation mode. An argument that its `__init__` calls otherwise is matched by its place."""
-    own = _argument_names(layer)
+    own = _argument_names(layer.__init__)
     if arguments.keys() <= set(own):
         return layer(**arguments).eval()
     # The skeleton has the order of the arguments. Without one, the case has.
-    lists = (names for base in layer.__mro__ if arguments.keys() <= set(names := _argument_names(base)))
-    order = next(lists, list(arguments))
+    inherited = (
+        _argument_names(vars(base)["__init__"]) for base in layer.__mro__ if "__init__" in vars(base)
+    )
+    order = next((names for names in inherited if arguments.keys() <= set(names)), list(arguments))
     renamed = {
         name: other for name, other in zip(order, own, strict=False) if name not in own and other not in order
     }
@@ -71,8 +73,8 @@ def construct(layer: type[nn.Module], arguments: Mapping[str, Any]) -> nn.Module
 
 
 @functools.lru_cache(maxsize=64)
-def _argument_names(layer: Any) -> list[str]:
-    parameters = list(inspect.signature(layer.__init__).parameters.values())[1:]
+def _argument_names(constructor: Callable[..., None]) -> list[str]:
+    parameters = list(inspect.signature(constructor).parameters.values())[1:]
     return [item.name for item in parameters if item.kind in (item.POSITIONAL_OR_KEYWORD, item.KEYWORD_ONLY)]
 
 

@@ -28,6 +28,7 @@ class Work:
         code: Their part of the program's cells, by index. The lesson's own statements are left out.
         likely: For each exercise that has work, the index of the cell that looks like its answer.
         written: The cells of each written answer. There are none if it was left as released.
+        written_in_place: The questions whose answer is at or beside them. For the others, `written` is a guess.
         prose: Their other text.
         doubt: Why a person must look at the file before it can be scored.
     """
@@ -37,6 +38,7 @@ class Work:
     code: Mapping[int, Cell]
     likely: Mapping[str, int]
     written: Mapping[str, tuple[Cell, ...]]
+    written_in_place: frozenset[str]
     prose: tuple[Cell, ...]
     notes: tuple[str, ...]
     is_script: bool
@@ -115,10 +117,11 @@ def find_work(document: Document, template: Template) -> Work:
         code,
         likely,
         written,
+        writing.answered,
         tuple(prose),
         notes=(*document.notes, *repairs, *writing.notes),
         is_script=document.is_script,
-        attempted=bool(likely) or writing.attempted,
+        attempted=bool(likely) or bool(writing.answered),
         doubt=_doubt(document, template, {id: code[index] for id, index in likely.items()}, written),
     )
 

@@ -1,6 +1,7 @@
 """Finds the written answers. A marker reads them, so in doubt show too much rather than score 0."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -10,9 +11,9 @@ from gnn_kit.reading.matching import Placed, is_reordered
 from gnn_kit.reading.template import Template
 
 _QUOTED_SENTENCE = re.compile(r"""\s*+(?:print\(|\w++ *+= *+\(?)?\s*+[rf]?["']++\s*+(?:\S++\s++){4}""")
-# Less than this, far above the question, is a name or a reminder rather than an answer.
-_PARAGRAPH_WORDS = 20
-_SENTENCE_WORDS = 8
+# Less than this, far from the question, is a name or a label rather than an answer.
+_SENTENCE_WORDS = 5
+_COMMENT = re.compile(r"#+\s*(.*)")
 _TEXT_MAGICS = ("%%markdown", "%%latex", "%%html")
 
 
@@ -21,8 +22,8 @@ class Writing:
     cells: dict[Cell, list[Placed]]
     """The cells that make up each answer; none for an answer left as released."""
     notes: list[str]
-    attempted: bool
-    """Whether there is an answer at or beside a question. Text from elsewhere may be no answer at all."""
+    answered: frozenset[str]
+    """The questions with an answer at or beside them. Text from elsewhere may be no answer at all."""
 
 
 def find_writing(placed: list[Placed], template: Template, is_script: bool) -> Writing:
@@ -45,10 +46,11 @@ def find_writing(placed: list[Placed], template: Template, is_script: bool) -> W
         else:
             blank.append(slot)
 
-    attempted = any(found.values())
+    answered = frozenset(slot.grade_id for slot, cells in found.items() if cells)
     taken = {id(item) for cells in found.values() for item in cells}
     prose = [item for item in own if not item.cell.is_code or _has_sentences(item.cell)]
     strays = [item for item in prose if id(item) not in taken] or (prose if is_reordered(placed) else [])
+    strays = [*strays, *_comments_in_demos(placed)]
     for slot in lost:
         found[slot] = strays
         outcome = "the student's other text is shown in its place" if strays else "it counts as unanswered"
@@ -64,7 +66,7 @@ def find_writing(placed: list[Placed], template: Template, is_script: bool) -> W
             notes.append(
                 f"The written answer {slot.grade_id} is blank: the student's other text is shown for it."
             )
-    return Writing(found, notes, attempted)
+    return Writing(found, notes, answered)
 
 
 def _sequel(slot: Cell, own: list[Placed], template: Template) -> list[Placed]:
@@ -81,8 +83,8 @@ def _sequel(slot: Cell, own: list[Placed], template: Template) -> list[Placed]:
 
 
 def _may_answer(item: Placed, start: int, is_script: bool) -> bool:
-    """Any text from `start` on may, and so may a paragraph. In a script, though, comments are text too."""
-    return item.position >= start or (not is_script and len(item.cell.source.split()) >= _PARAGRAPH_WORDS)
+    """Any text from `start` on may, and so may a sentence. In a script, though, comments are text too."""
+    return item.position >= start or (not is_script and _is_sentence(item.cell.source))
 
 
 def _question(slot: Cell, template: Template) -> set[int]:
@@ -107,4 +109,17 @@ def _is_prose(cell: Cell) -> bool:
 
 def _has_sentences(cell: Cell) -> bool:
     """Whether a code cell holds sentences, and not code that was commented out."""
-    return _is_prose(cell) and sum(word.isalpha() for word in cell.source.split()) >= _SENTENCE_WORDS
+    return _is_prose(cell) and _is_sentence(cell.source)
+
+
+def _is_sentence(text: str) -> bool:
+    return sum(word.strip(".,:;!?").isalpha() for word in text.split()) >= _SENTENCE_WORDS
+
+
+def _comments_in_demos(placed: list[Placed]) -> Iterator[Placed]:
+    """The sentences that the student added to the lesson's own code cells, as cells of their own."""
+    for item in placed:
+        if item.slot and item.slot.role == "demo" and item.changed:
+            added = (text for text in _COMMENT.findall(item.cell.source) if text not in item.slot.source)
+            if _is_sentence(text := "\n".join(added)):
+                yield Placed(Cell(text, is_code=False, position=item.position), None, item.position)

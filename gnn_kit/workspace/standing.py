@@ -97,10 +97,10 @@ def _standing(folder: Path) -> Standing:
 
 def _unwritten(saved: Saved, outline: Outline) -> list[str]:
     try:
-        written = Started(saved.path, saved.path.parent, outline).read(saved.answer_names).written
+        written = Started(saved.path, saved.path.parent, outline).read(saved.answer_names).written_in_place
     except (OSError, UnreadableError):
-        written = {}
-    return [id for id in outline.written if not written.get(id)]
+        written = frozenset()
+    return [id for id in outline.written if id not in written]
 
 
 def up_next(standings: Sequence[Standing]) -> Standing | None:

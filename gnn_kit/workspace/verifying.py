@@ -40,7 +40,7 @@ def verify(started: Started) -> Verification:
     )
     return Verification(
         [trial.verdict for trial in trials.values()],
-        [id for id in started.outline.written if not work.written.get(id)],
+        [id for id in started.outline.written if id not in work.written_in_place],
         [f"Your answers use {name}.py, so hand that in too." for name, _ in modules],
         work.doubt,
     )

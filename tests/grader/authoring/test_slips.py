@@ -9,7 +9,7 @@ import pytest
 from gnn_grader.authoring import also, edit, load_lesson
 from gnn_grader.authoring.slips import trees
 from gnn_grader.authoring.slips.catalogue import CATALOGUE
-from gnn_grader.authoring.slips.patterns import Roles
+from gnn_grader.authoring.slips.roles import Roles
 from gnn_grader.catalog import lesson_sources
 from gnn_kit.checks.stored import read_rubrics
 from gnn_kit.locations import COURSE

@@ -284,6 +284,17 @@ def test_a_name_at_the_top_is_no_written_answer(read, empty_classroom):
     assert answer_to(read(notebook), empty_classroom.written) == ""
 
 
+@pytest.mark.parametrize("place", ["top", "first demo", "last demo"])
+def test_one_sentence_far_from_its_question_reaches_the_marker(read, empty_classroom, place):
+    notebook = empty_classroom.simulator.notebook(empty_classroom.simulator.references())
+    demos = [cell for cell in notebook["cells"] if cell["metadata"].get("tags")]
+    if place == "top":
+        notebook["cells"].insert(0, markdown("Averaging blurs the classes together."))
+    else:
+        demos[-(place == "last demo")]["source"] += "\n# Averaging blurs the classes together."
+    assert "blurs the classes" in answer_to(read(notebook), empty_classroom.written)
+
+
 def test_a_blank_notebook_with_notes_in_it_is_no_second_attempt(read, solved, empty_classroom):
     blank = empty_classroom.simulator.notebook({})
     blank["cells"].append(markdown("Ask about this on Monday."))

@@ -38,7 +38,8 @@ class Run:
 
 
 def watch(reference: Reference, cases: Sequence[Case]) -> list[Run]:
-    watching, runs = _Watching(), []
+    watching = _Watching()
+    runs: list[Run] = []
 
     def note(number: int, value: Any) -> Any:
         runs[-1].note(watching.expressions[number], value)

@@ -14,7 +14,8 @@ from gnn_grader.authoring.changed_code import ChangedCode
 from gnn_grader.authoring.reference import Reference, outcomes_of
 from gnn_grader.authoring.slips import trees
 from gnn_grader.authoring.slips.catalogue import HELPERS
-from gnn_grader.authoring.slips.patterns import Roles, catalogue_slips
+from gnn_grader.authoring.slips.patterns import catalogue_slips
+from gnn_grader.authoring.slips.roles import Roles
 from gnn_grader.authoring.slips.steps import Run
 from gnn_grader.authoring.slips.trees import Tree
 from gnn_grader.course import digest
@@ -122,7 +123,7 @@ class TableMaker:
                 tried.add(tree)
                 with self._running(tree, range(len(cases))) as outcomes:
                     prints = row_of(self.rubric.expected, list(outcomes), self.tolerance)
-                stops, shows = fingerprints.is_error(prints[:, 0]), ~np.isnan(prints).all(axis=1)
+                stops, shows = fingerprints.is_error(prints[:, 0]), np.asarray(~np.isnan(prints).all(axis=1))
                 # An error on ordinary cases could have any cause.
                 if (shows & ~stops)[telling].any() or (stops.any() and not shows[self.ordinary].any()):
                     self._add(mistake, tree, prints, is_vague)
@@ -148,7 +149,10 @@ class TableMaker:
                 # Whole numbers and conditions agree by chance, so those are kept for every case.
                 every = [index for index in ranked if self.ordinary[index] or not self.ordinary[both[0]]]
                 found = self._pair_on(
-                    tree, singles[[one, other]], every if is_plain else both[:_MAX_TRIES], is_plain
+                    tree,
+                    singles[[one, other]] if is_plain else singles,
+                    every if is_plain else both[:_MAX_TRIES],
+                    is_plain,
                 )
                 if (
                     found
@@ -159,7 +163,7 @@ class TableMaker:
                 return
 
     def _pair_on(self, tree: Tree, singles: Array, cases: Sequence[int], is_plain: bool) -> dict[int, float]:
-        """By case, the fingerprints to keep: where it differs from each of its slips alone, or else all."""
+        """By case, the fingerprints to keep: where it differs from each of `singles`, or else all."""
         found, differing = {}, 0
         with self._running(tree, cases) as outcomes:
             for index, outcome in zip(cases, outcomes, strict=True):
@@ -191,11 +195,10 @@ class TableMaker:
         )
 
     def _merged(self, one: _Row, other: _Row) -> Tree | None:
-        merged = (
-            trees.merge(self.tree, *pair)
-            for pair in itertools.product(one.spellings[:3], other.spellings[:3])
-        )
-        return next(filter(None, merged), None) or self._slipped(one, other) or self._slipped(other, one)
+        for pair in itertools.product(one.spellings[:3], other.spellings[:3]):
+            if (merged := trees.merge(self.tree, *pair)) and merged not in pair:
+                return merged
+        return self._slipped(one, other) or self._slipped(other, one)
 
     def _slipped(self, row: _Row, other: _Row) -> Tree | None:
         """Where a mistake rewrites too much to merge with, the catalogue can make the other slip in its code."""

@@ -47,6 +47,10 @@ def parse(source: str) -> Tree:
     return freeze(_OneSpelling().visit(ast.parse(source)))
 
 
+def expression(source: str) -> Tree:
+    return freeze(ast.parse(source, mode="eval").body)
+
+
 def freeze(node: Any) -> Tree:
     if isinstance(node, ast.AST):
         return (type(node), *(freeze(getattr(node, name, None)) for name in node._fields))
@@ -92,13 +96,15 @@ def merge(base: Tree, one: Tree, other: Tree) -> Tree | None:
             return substitute(around, {base: inside})
     if _is_block(base) and (block := _merged_block(base, one, other)):
         return block
+    if _GONE in (one, other):
+        return None
     if _same_form(base, one) and _same_form(base, other):
         merged = [merge(*each) for each in zip(base[1:], one[1:], other[1:], strict=True)]
         if all(merged):
             return (base[0], *merged)
     for changed, onto in ((other, one), (one, other)):
         changes = dict(_changes(base, changed, parts(onto)))
-        if changes and changes.keys() <= parts(onto):
+        if changes and all(_is_code(old) and old in parts(onto) for old in changes):
             return substitute(onto, changes)
     return None
 
@@ -134,7 +140,7 @@ def _changes(base: Tree, changed: Tree, present: frozenset[Tree]) -> Iterator[tu
     """The largest parts that differ between two trees, among those that are `present` in a third if it can."""
     if changed == base:
         return
-    if base in present and (_is_expression(base) or issubclass(base[0], ast.stmt)):
+    if base in present and _is_code(base):
         yield base, changed
     elif base[0] is changed[0] is ast.Return and base[1] in parts(changed):
         # What is done to a result can be done to any other code's.
@@ -166,6 +172,10 @@ def _is_leaf(tree: Tree) -> bool:
 
 def _is_expression(tree: Tree) -> bool:
     return issubclass(tree[0], ast.expr)
+
+
+def _is_code(tree: Tree) -> bool:
+    return issubclass(tree[0], ast.expr | ast.stmt)
 
 
 def _same_form(one: Tree, other: Tree) -> bool:
