@@ -12,8 +12,8 @@ from .graphs import edge_list as edge_list
 from .graphs import graph_cases as graph_cases
 from .graphs import random_graph as random_graph
 from .graphs import signed as signed
+from .initialization import initialization_case as initialization_case
 from .modules import call_module as call_module
-from .modules import initialization_case as initialization_case
 from .outcome import Outcome as Outcome
 from .probes import call_function as call_function
 from .probes import call_layer as call_layer

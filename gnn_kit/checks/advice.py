@@ -210,8 +210,16 @@ _ADVICE = (
         r"AttributeError: (?!'NoneType')",
         "Check the spelling, and the type of what stands before the dot.",
     ),
+    _Advice(
+        "wrong_call",
+        r"unexpected keyword argument|required positional argument|positional arguments? but",
+        "The call does not fit the function. `help(...)` shows which arguments it takes.",
+    ),
     # The check's own refusals say what is wrong.
     _Advice("missing_return", r"^Your code returned None", ""),
+    _Advice("missing_parameter", r"^Your layer has no parameter for", ""),
+    _Advice("extra_parameter", r"^Your layer has a parameter that", ""),
+    _Advice("unused_input", r"^No gradient reaches your parameter", ""),
     _Advice("off_limits", r"so it is off limits here", ""),
     _Advice("over_budget", r"the budget here is", ""),
     _Advice("wrong_form", r"^(?!\S+(:|$))", ""),

@@ -31,6 +31,7 @@ class Case:
         max_elements: The largest tensor that the answer may make, where the exercise is about memory.
         salt: Picks a layer's parameters and seeds random draws.
         max_operations: How many tensors the answer may make, where a loop over the nodes would be too slow.
+        signature: Set by the build, for `call_module`.
     """
 
     label: str
@@ -41,6 +42,7 @@ class Case:
     max_elements: int | None = None
     salt: int = 0
     max_operations: int | None = None
+    signature: float | None = None
 
 
 Probe = Callable[[Any, Case], Mapping[str, Any]]

@@ -1,132 +1,146 @@
 """Finds the ways in which a layer's own parameters can hold those that an exercise describes.
 
 A parameter may be transposed, may have axes merged or of length 1, may hold several of the described ones side
-by side, or may be one of several that hold a described one between them, such as one for each head.
+by side, or may be one of a numbered list that holds a described one, such as one for each head.
 """
 
+import functools
 import itertools
 import math
-from collections import defaultdict
+import operator
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from torch import Tensor
+import numpy as np
 
-from gnn_kit.checks.outcome import BadAnswerError
+from gnn_kit.checks.outcome import Array, BadAnswerError
+from gnn_kit.text import listed
 
 Shape = tuple[int, ...]
-# Views of parameters. Stacked, or the only one by itself, they have a described shape.
-Slot = list[Tensor]
+Shapes = tuple[tuple[str, Shape], ...]
 
-_MAX_WAYS = 120
-
-
-def arrangements(parameters: Mapping[str, Tensor], described: Mapping[str, Shape]) -> list[dict[str, Slot]]:
-    """Each way to give the described parameters their slots. One that the layer lacks gets none."""
-    shapes = {name: _squeezed(shape) for name, shape in described.items()}
-    slots = _slots(parameters, described, list(dict.fromkeys(shapes.values())))
-    choices = []
-    for shape, found in slots.items():
-        names = [name for name in shapes if shapes[name] == shape]
-        # Two biases that are added up act as one, so a spare vector is left at 0.
-        if len(found) > len(names) and len(shape) > 1:
-            raise BadAnswerError(
-                f"Your layer has {len(found)} matrices of shape {list(shape)}, or transposed. {_wanted(described)}"
-            )
-        choices.append(list(itertools.islice(_pairings(names, found), _MAX_WAYS + 1)))
-    if math.prod(map(len, choices)) > _MAX_WAYS:
-        raise BadAnswerError(
-            f"Your layer has too many parameters of one shape to tell them apart. {_wanted(described)}"
-        )
-    return [{name: slot for part in parts for name, slot in part} for parts in itertools.product(*choices)]
+_MAX_WAYS, _MAX_READINGS, _MAX_SIDE_BY_SIDE = 120, 5000, 8
 
 
-def fill(slot: Slot, values: Tensor) -> None:
-    for view, part in zip(slot, values.reshape(len(slot), *slot[0].shape), strict=True):
-        view.copy_(part)
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """`places` has, for each described parameter, the positions of its entries among all of the layer's.
+
+    `spare` names the layer's biases that hold none. `family` counts the ways to read the shapes, plainest first.
+    """
+
+    places: dict[str, Array]
+    spare: frozenset[str]
+    family: int
 
 
-def _pairings(names: Sequence[str], slots: Sequence[Slot]) -> Iterator[list[tuple[str, Slot]]]:
-    if len(slots) >= len(names):
-        return (list(zip(names, order, strict=True)) for order in itertools.permutations(slots, len(names)))
-    return (list(zip(order, slots, strict=True)) for order in itertools.permutations(names, len(slots)))
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    """One of the layer's parameters, or a list of them, as `slots` of one described shape. A spare has none."""
+
+    name: str
+    shape: Shape
+    slots: tuple[Array, ...]
+    merges: int = 0
 
 
-def _slots(
-    parameters: Mapping[str, Tensor], described: Mapping[str, Shape], shapes: Sequence[Shape]
-) -> dict[Shape, list[Slot]]:
-    slots: dict[Shape, list[Slot]] = defaultdict(list)
-    pieces: dict[Shape, Slot] = defaultdict(list)
-    for name, parameter in parameters.items():
-        whole = (
-            (shape, views)
-            for count in range(1, 9)
-            for shape in shapes
-            if (views := _cut(parameter, shape, count))
-        )
-        parts = (
-            (shape, views)
-            for count in (1, 2)
-            for shape in shapes
-            if len(shape) > 1 and (views := _cut(parameter, shape[1:], count))
-        )
-        if found := next(whole, None):
-            slots[found[0]] += [[view] for view in found[1]]
-        elif found := next(parts, None):
-            for place, view in enumerate(found[1]):
-                pieces[(*found[0], place)].append(view)
-        else:
-            raise BadAnswerError(
-                f"Your parameter `{name}` has the shape {list(parameter.shape)}, which fits no part of this layer. "
-                + _wanted(described)
-            )
-    for key, views in pieces.items():
-        shape, length = key[:-1], key[0]
-        if len(views) % length:
-            raise BadAnswerError(
-                f"Your layer has {len(views)} parameters of shape {list(shape[1:])}. {_wanted(described)}"
-            )
-        slots[shape] += [views[start : start + length] for start in range(0, len(views), length)]
-    return slots
-
-
-def _cut(parameter: Tensor, shape: Shape, count: int) -> list[Tensor]:
-    """`count` views of that shape, which lie side by side along one axis. None if it cannot be cut so."""
-    tensor = parameter.data
-    if tensor.numel() != count * math.prod(shape):
-        return []
-    if count == 1:
-        return _viewed(tensor, shape)
-    cuts = [tensor.chunk(count, axis) for axis, length in enumerate(tensor.shape) if length % count == 0]
-    # The likeliest cut leaves most axes whole, and the input channels among them.
-    cuts.sort(
-        key=lambda chunks: (-len({*chunks[0].shape} & {*shape}), not {*shape[-2:-1]} <= {*chunks[0].shape})
+@functools.lru_cache(maxsize=64)
+def arrangements(own: Shapes, described: Shapes) -> list[Arrangement]:
+    """Each way to give every described parameter its places. Raises BadAnswerError if there is none."""
+    wanted = Counter(_squeezed(shape) for _, shape in described)
+    options = [list(_readings_of_a_list(group, wanted)) for group in _grouped(own)]
+    combinations = itertools.islice(itertools.product(*options), _MAX_READINGS)
+    choices = [[reading for readings in each for reading in readings] for each in combinations]
+    fitting = sorted(
+        (each for each in choices if _held(each) == wanted), key=lambda each: sum(r.merges for r in each)
     )
-    return next(
-        filter(None, ([view for chunk in chunks for view in _viewed(chunk, shape)] for chunks in cuts)), []
-    )
+    if not fitting:
+        raise BadAnswerError(_mismatch(own, described, choices))
+    ways = (way for family, choice in enumerate(fitting) for way in _matchings(choice, described, family))
+    return list(itertools.islice(ways, _MAX_WAYS))
 
 
-def _viewed(tensor: Tensor, shape: Shape) -> list[Tensor]:
-    """A view with the axes of `shape`, if it has those in any order, some of them merged in their own order."""
-    tensor = tensor.squeeze()
+def _grouped(own: Shapes) -> list[dict[str, Array]]:
+    """Each parameter's positions. Those whose names differ only in a number, and whose shapes agree, are one list."""
+    groups: dict[tuple[str, Shape], dict[str, Array]] = defaultdict(dict)
+    start = 0
+    for name, shape in own:
+        groups[re.sub(r"\d+", "", name), shape][name] = start + np.arange(math.prod(shape)).reshape(shape)
+        start += math.prod(shape)
+    return list(groups.values())
+
+
+def _readings_of_a_list(
+    group: Mapping[str, Array], wanted: Mapping[Shape, int]
+) -> Iterator[Sequence[_Reading]]:
+    """Each member by itself, or all of them stacked."""
+    yield from itertools.product(*(_readings(name, places, wanted) for name, places in group.items()))
+    if len(group) > 1:
+        stacked = _readings(next(iter(group)), np.stack(list(group.values())), wanted)
+        yield from ([each] for each in stacked if 0 < len(each.slots) < len(group))
+
+
+def _readings(name: str, places: Array, wanted: Mapping[Shape, int]) -> Iterator[_Reading]:
+    for shape in wanted:
+        count, rest = divmod(places.size, math.prod(shape))
+        if not rest and 0 < count <= _MAX_SIDE_BY_SIDE:
+            for slots, merges in _cuts(places.squeeze(), (count, *shape)):
+                yield _Reading(name, shape, tuple(slots), merges)
+        if shape == (places.size,) and places.squeeze().ndim > 1:  # A bias with an axis for the heads
+            yield _Reading(name, shape, (places.ravel(),), 1)
+    if places.squeeze().ndim <= 1 or "bias" in name:
+        yield _Reading(name, (), ())
+
+
+def _cuts(places: Array, shape: Shape) -> Iterator[tuple[Array, int]]:
+    """As `shape`, if it has those axes in any order. Merged ones keep their order, but for the first."""
+    own_ends, seen = set(itertools.accumulate(places.shape, operator.mul)), set()
     for order in itertools.permutations(range(len(shape))):
         lengths = [shape[axis] for axis in order]
-        ends = list(itertools.accumulate(lengths, lambda a, b: a * b))
-        own_ends = set(itertools.accumulate(tensor.shape, lambda a, b: a * b))
-        if own_ends <= set(ends) and all(
-            end in own_ends or a < b for end, a, b in zip(ends, order, order[1:], strict=False)
-        ):
-            return [tensor.view(lengths).permute([order.index(axis) for axis in range(len(shape))])]
-    return []
+        ends = list(itertools.accumulate(lengths, operator.mul))
+        merged = [
+            pair for end, pair in zip(ends, itertools.pairwise(order), strict=False) if end not in own_ends
+        ]
+        if own_ends <= set(ends) and all(one < other or other == 0 for one, other in merged):
+            cut = places.reshape(lengths).transpose(np.argsort(order))
+            if cut.tobytes() not in seen:
+                seen.add(cut.tobytes())
+                yield cut, sum(length > 1 for length in shape) - places.ndim
+
+
+def _held(choice: Sequence[_Reading]) -> Counter[Shape]:
+    return Counter(reading.shape for reading in choice for _ in reading.slots)
+
+
+def _matchings(choice: Sequence[_Reading], described: Shapes, family: int) -> Iterator[Arrangement]:
+    shapes = list(_held(choice))
+    names = [name for shape in shapes for name, other in described if _squeezed(other) == shape]
+    slots = (
+        [slot for reading in choice if reading.shape == shape for slot in reading.slots] for shape in shapes
+    )
+    spare = frozenset(reading.name for reading in choice if not reading.slots)
+    for orders in itertools.product(*map(itertools.permutations, slots)):
+        yield Arrangement(dict(zip(names, itertools.chain(*orders), strict=True)), spare, family)
+
+
+def _mismatch(own: Shapes, described: Shapes, choices: Sequence[Sequence[_Reading]]) -> str:
+    def told(shapes: Shapes, mark: str = "") -> str:
+        return listed([f"{mark}{name}{mark} {list(shape)}" for name, shape in shapes[:12]]) or "none"
+
+    wanted = Counter(_squeezed(shape) for _, shape in described)
+    gaps = [wanted - _held(each) for each in choices if _held(each) <= wanted]
+    lacking = {shape for gap in gaps if gap.total() == min(map(Counter.total, gaps)) for shape in gap}
+    missing = [name for name, shape in described if _squeezed(shape) in lacking]
+    cause = (
+        f"Your layer has no parameter for {' or '.join(missing)}. Only an `nn.Parameter` or a layer counts, "
+        "and a list of them must be an `nn.ModuleList` or an `nn.ParameterList`."
+        if missing
+        else "Your layer's parameters do not fit the formula's."
+    )
+    return f"{cause}\nHere it should have {told(described)}. It has {told(own, '`')}."
 
 
 def _squeezed(shape: Shape) -> Shape:
     return tuple(length for length in shape if length != 1)
-
-
-def _wanted(described: Mapping[str, Shape]) -> str:
-    return (
-        "In this case, it should have: "
-        + ", ".join(f"{name} {list(shape)}" for name, shape in described.items())
-        + "."
-    )

@@ -90,7 +90,7 @@ class Lookup:
 
         matches = fingerprints.alike(table.rows, row, _SLACK)
         self.agrees = matches[:, :, 0] | (~self.shows & ~self.wrong)
-        self.closely: Array = fingerprints.alike(table.rows, row).any(axis=2)
+        self.closely = np.asarray(fingerprints.alike(table.rows, row).any(axis=2))
         # An error says little, unless it is the same one on the same few cases.
         same_errors = (self.stops == ~self.ran).all(axis=1) & (self.agrees | self.ran).all(axis=1)
         self.witnesses: Array = matches.any(axis=2) & (self.ran | (same_errors[:, None] & self.ran.any()))

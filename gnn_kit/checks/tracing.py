@@ -6,6 +6,7 @@ import itertools
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextvars import ContextVar
 from types import FrameType, TracebackType
 from typing import Any
 
@@ -23,6 +24,7 @@ from gnn_kit.checks.verdict import Verdict
 _MAX_EVENTS, _MAX_PASSES, _MAX_LINES, _MAX_OPERANDS = 2000, 6, 80, 6
 _LIBRARIES = ("torch", "numpy", "gnn_kit", "gnn_exercises", "builtins", "functools")
 _MAKE_A_LAYER = (nn.Parameter.__new__.__code__, nn.Dropout.__init__.__code__)
+IS_LISTED = ContextVar("is_listed", default=True)
 
 
 def check_answer(rubric: Rubric, answer: object) -> Verdict:
@@ -55,12 +57,13 @@ def list_answer(exercise: Exercise, answer: object, case: Case) -> Listing:
 @contextlib.contextmanager
 def unlisted() -> Iterator[None]:
     """For a probe's trial calls of the answer, which would crowd the real one out of the listing."""
-    earlier = sys.gettrace()
+    earlier, token = sys.gettrace(), IS_LISTED.set(False)
     sys.settrace(None)
     try:
         yield
     finally:
         sys.settrace(earlier)
+        IS_LISTED.reset(token)
 
 
 class _Tracer:

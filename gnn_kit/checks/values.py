@@ -49,7 +49,7 @@ def describe_value(name: str, value: Any) -> Value:
 def _form(value: Any) -> str:
     kind = type(value).__name__
     if isinstance(value, Tensor | np.ndarray):
-        return str(list(value.shape))
+        return str(list(value.shape) or "one number")
     if isinstance(value, dict | set) and any(isinstance(key, Tensor) for key in value):
         return f"{kind} {TENSOR_KEYS}"
     return f"{kind} of {len(value)}" if isinstance(value, list | tuple | dict | set) else kind

@@ -13,6 +13,7 @@ from gnn_grader.model.lesson import Lesson
 from gnn_grader.model.stubs import show_solutions
 from gnn_kit.checks import Case, Exercise, Outcome, Rubric, codec, run_cases
 from gnn_kit.checks.compare import measured
+from gnn_kit.checks.modules import ModuleProbe
 
 VISIBLE_SEED = 0
 
@@ -47,6 +48,8 @@ class Reference:
         with blaming(self.cases_place):
             cases = list(self.exercise.cases(rng))
             salted = [replace(case, salt=int(rng.integers(2**31))) for case in cases]
+            if isinstance(probe := self.exercise.probe, ModuleProbe):
+                salted = [probe.signed(self.answer, case) for case in salted]
             # Through the stored form, so that every use meets exactly the same inputs.
             return codec.load_cases(codec.dump_cases(salted))
 

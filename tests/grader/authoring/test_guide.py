@@ -84,17 +84,22 @@ def test_a_layer_passes_however_it_holds_its_parameters(check, init, forward):
 @pytest.mark.parametrize(
     ("init", "forward", "words"),
     [
-        (RAW.format(weights="torch.zeros(d_in, d_out)"), BOTH, "starts with random values"),
+        (RAW.format(weights="torch.zeros(d_in, d_out)"), BOTH, "start with random values"),
         (RAW.format(weights="torch.randn(d_in, d_out)"), BOTH, "at a scale of about"),
         (RAW.format(weights="torch.rand(d_in, d_out) / 5"), BOTH, "around 0"),
         (RAW.format(weights="torch.full((d_in, d_out), torch.nan)"), BOTH, "is given its values"),
         (GLOROT, "a.T @ h @ self.p + h @ self.q + self.c", "wrong way round"),
         (GLOROT, f"({BOTH}).relu()", "activation"),
-        (GLOROT, "a @ h @ self.p + h @ self.p + self.c", "every parameter gets a gradient"),
-        (GLOROT.partition("; ")[0], "a @ h @ self.p + h @ self.q", "leaving out a bias"),
+        (GLOROT, "a @ h @ self.p + h @ self.p + self.c", "No gradient reaches your parameter `q`"),
+        (GLOROT.partition("; ")[0], "a @ h @ self.p + h @ self.q", "no parameter for b"),
         (GLOROT, "a @ (h @ self.p + self.c) + h @ self.q", "should be"),
+        (
+            "self.p, self.q = (torch.nn.Linear(d_in, d_out) for _ in range(2))",
+            "a @ self.p(h) + self.q(h)",
+            "`p.bias`",
+        ),
         ("self.p = [torch.nn.Linear(d_in, d_out)]", "self.p[0](h)", "nn.ModuleList"),
-        ("self.p = torch.nn.Linear(d_in, 7)", "self.p(h)", "fits no part of this layer"),
+        ("self.p = torch.nn.Linear(d_in, 7)", "self.p(h)", "do not fit"),
     ],
 )
 def test_a_wrong_layer_is_told_why(check, init, forward, words):
@@ -124,9 +129,9 @@ def test_code_to_mend_is_handed_out_and_does_not_give_its_fault_away(course, che
     ("body", "words"),
     [
         ("pass", "your test rejects this function"),
-        ("assert False", "wrong on a right function"),
+        ("assert False", "wrong on the correct function"),
         ("assert degrees(2 * torch.eye(2))[0] == 2", "one that adds up columns"),
-        ("assert degrees.__name__ == '<lambda>'", "wrong on a right function"),
+        ("assert degrees.__name__ == '<lambda>'", "wrong on the correct function"),
         ("degrees(undefined)", "NameError"),
     ],
 )

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gnn_kit.checks import fingerprints
-from gnn_kit.checks.layouts import arrangements, fill
+from gnn_kit.checks.layouts import arrangements
 from gnn_kit.checks.outcome import BadAnswerError
 
 HEADS, IN, OUT = 3, 5, 4
@@ -27,19 +27,27 @@ def test_some_arrangement_gives_each_parameter_its_values(first, second, fused):
     values = {"query": torch.randn(HEADS, IN, OUT), "key": torch.randn(HEADS, IN, OUT)}
     query, key = LAYOUTS[first](values["query"]), LAYOUTS[first if fused else second](values["key"])
     wanted = [torch.cat(pair, -1) for pair in zip(key, query, strict=True)] if fused else [*key, *query]
-    own = {str(index): torch.zeros(tensor.shape) for index, tensor in enumerate(wanted)}
+    own = tuple(
+        (f"{'kq'[index >= len(key)]}.{index}", tuple(each.shape)) for index, each in enumerate(wanted)
+    )
+    flat = torch.cat([each.flatten() for each in wanted])
+    ways = arrangements(own, tuple((name, (HEADS, IN, OUT)) for name in values))
+    assert any(all(torch.equal(flat[way.places[name]], values[name]) for name in values) for way in ways)
 
-    def is_right(way):
-        for name, slot in way.items():
-            fill(slot, values[name])
-        return all(map(torch.equal, own.values(), wanted))
 
-    assert any(map(is_right, arrangements(own, dict.fromkeys(values, (HEADS, IN, OUT)))))
+def test_a_vector_is_told_from_a_matrix_of_its_size():
+    ways = arrangements((("u", (6,)), ("v", (1, 3, 2))), (("a", (3, 2)), ("b", (6,))))
+    assert ways[0].places["b"].tolist() == list(range(6))
+
+
+def test_a_bias_may_be_split_among_the_heads():
+    own = (("heads.0.b", (2,)), ("heads.1.b", (2,)), ("heads.2.b", (2,)))
+    assert arrangements(own, (("b", (6,)),))[0].places["b"].tolist() == list(range(6))
 
 
 def test_a_layer_with_a_spare_matrix_is_refused():
-    with pytest.raises(BadAnswerError, match="2 matrices"):
-        arrangements({"a": torch.zeros(3, 5), "b": torch.zeros(5, 3)}, {"W": (5, 3)})
+    with pytest.raises(BadAnswerError, match="do not fit"):
+        arrangements((("a", (3, 5)), ("b", (5, 3))), (("W", (5, 3)),))
 
 
 @given(st.integers(0, 1000), st.integers(1, 300), st.sampled_from([1e-2, 1, 1e4]))

@@ -45,6 +45,7 @@ def catalogue_slips(tree: Tree, roles: Roles, answer_name: str) -> Iterator[tupl
                 for changed in (_changed(tree, each) for each in (changes, *singly)):
                     told = kind.name == "term_missing" and _term_by_its_input(tree, changed, roles)
                     yield told or mistake, changed, kind.vague and not told
+    yield from ((*slip, False) for slip in _loops_left_early(tree))
     yield from ((*slip, True) for slip in _exchanged_inputs(tree, roles))
 
 
@@ -121,6 +122,17 @@ def _matches(pattern: Tree, part: Tree, roles: Roles, bound: Bound) -> bool:
     return all(
         _matches(want, got, roles, bound) if isinstance(want, tuple) else want == got for want, got in pairs
     )
+
+
+def _loops_left_early(tree: Tree) -> Iterator[tuple[KnownMistake, Tree]]:
+    mistake = KnownMistake(
+        "one_round_only",
+        "letting only one round of a loop count",
+        "Is your `return` inside the loop? Does each round start from the result of the one before?",
+    )
+    for path, part in trees.walk(tree):
+        if part[0] is ast.For:
+            yield mistake, trees.replace_at(tree, (*path, 3), (*part[3], (ast.Break,)))
 
 
 def _exchanged_inputs(tree: Tree, roles: Roles) -> Iterator[tuple[KnownMistake, Tree]]:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -16,8 +16,10 @@ from gnn_kit.checks import Case
 class Roles:
     """`values` are those of one case. Each method is a placeholder in the rules."""
 
-    def __init__(self, tree: Tree, values: Mapping[Tree, Any], case: Case, shown: str) -> None:
-        self.values, self.case = values, case
+    def __init__(
+        self, tree: Tree, values: Mapping[Tree, Any], case: Case, cases: Sequence[Case], shown: str
+    ) -> None:
+        self.values, self.case, self.cases = values, case, cases
         self.size = None if case.graph is None else len(case.graph)
         nodes = [trees.thaw(part) for _, part in trees.walk(tree) if part[0] in (ast.arg, ast.Attribute)]
         own = {ast.unparse(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)}
@@ -71,7 +73,7 @@ class Roles:
 
     def count(self, part: Tree) -> bool:
         is_size = re.search("num_|channels|heads", self.names.get(part, ""))
-        return self.given(part) and type(self.values[part]) is int and not is_size
+        return self.given(part) and type(self.values[part]) is int and not is_size and self._reaches(part, 3)
 
     def nodes(self, part: Tree) -> bool:
         is_length = trees.text_of(part).startswith("len(") or self.names.get(part) == "num_nodes"
@@ -121,6 +123,11 @@ class Roles:
 
     def bias(self, part: Tree) -> bool:
         return self.real(part) and bool(re.search(r"bias|\bb(_|$)", self.names.get(part, "")))
+
+    def _reaches(self, part: Tree, least: int) -> bool:
+        """With small counts alone, one too few gives the same as many other slips."""
+        name = self.names[part].removeprefix("self.")
+        return any(case.inputs.get(name, self.values[part]) >= least for case in self.cases)
 
     def _is_row(self, part: Tree, row: int) -> bool:
         if self.edges is None or not self.tensor(part):

@@ -13,6 +13,7 @@ from gnn_grader.authoring.slips import trees
 from gnn_grader.authoring.slips.trees import Tree
 from gnn_kit.checks import Case, fingerprints, run_cases
 from gnn_kit.checks.outcome import Array
+from gnn_kit.checks.tracing import IS_LISTED
 from gnn_kit.checks.values import numbers_in
 
 _MAX_STEPS, _MAX_LOOKS = 200, 3000
@@ -28,7 +29,7 @@ class Run:
 
     def note(self, expression: Tree, value: Any) -> None:
         self.length += 1
-        if self.length > _MAX_LOOKS:
+        if self.length > _MAX_LOOKS or not IS_LISTED.get():
             return
         self.values[expression] = value
         # A list is watched through its items.

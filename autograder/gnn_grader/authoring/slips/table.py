@@ -117,7 +117,7 @@ class TableMaker:
         sample = max(
             plain, key=lambda index: (len(self.runs[index].values), _size(self.rubric.expected[index]))
         )
-        self.roles = roles = Roles(self.tree, self.runs[sample].values, cases[sample], self.shown)
+        self.roles = roles = Roles(self.tree, self.runs[sample].values, cases[sample], cases, self.shown)
         for mistake, tree, is_vague in catalogue_slips(self.tree, roles, self.rubric.exercise.answer_name):
             if tree not in tried and len(self.rows) < _MAX_ROWS:
                 tried.add(tree)
