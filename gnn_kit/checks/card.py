@@ -1,5 +1,6 @@
 """A verdict as a self-contained HTML card, for notebooks and feedback pages. It follows the page's theme."""
 
+import functools
 import re
 from collections.abc import Sequence
 from html import escape
@@ -73,8 +74,7 @@ def _fold(title: str, body: str) -> str:
 def _evidence(evidence: Evidence) -> str:
     panels = []
     if evidence.graph is not None and len(evidence.graph) <= MAX_DRAWN_NODES:
-        weighted = not np.isin(evidence.graph, (0, 1)).all()
-        panels.append(display.GraphPanel(evidence.graph, "The graph", edge_labels=weighted, width=220).html())
+        panels.append(_graph(tuple(map(tuple, evidence.graph.tolist()))))
     # The message has said all there is to say about two single numbers.
     if (
         evidence.expected is not None
@@ -97,6 +97,15 @@ def _evidence(evidence: Evidence) -> str:
     if evidence.listing:
         parts.append(_fold("Your code, line by line", listing_html(evidence.listing)))
     return "".join(parts)
+
+
+@functools.lru_cache(maxsize=64)
+def _graph(rows: tuple[tuple[float, ...], ...]) -> str:
+    """A class fails on the same few graphs."""
+    adjacency = np.array(rows, np.float32)
+    return display.GraphPanel(
+        adjacency, "The graph", edge_labels=not np.isin(adjacency, (0, 1)).all(), width=220
+    ).html()
 
 
 def _table(title: str, array: Array, wrong: Array | None, corner: tuple[int, ...], colour: str) -> str:

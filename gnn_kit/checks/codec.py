@@ -3,7 +3,7 @@
 import base64
 import json
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,8 +30,8 @@ def loads(data: bytes, *, tensors: bool = True) -> Any:
 
 
 def _encode(value: Any) -> Any:
-    if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+    if hasattr(value, "__dataclass_fields__"):
+        return vars(value)
     if isinstance(value, np.generic):
         return value.item()
     kind = "$array" if isinstance(value, np.ndarray) else "$tensor"

@@ -1,5 +1,6 @@
 """Says what is known about a failed case, without guessing at its cause."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -144,5 +145,14 @@ def _as_text(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(_as_text, value[:20])) + ", ..." * (len(value) > 20) + "]"
     if hasattr(value, "numpy"):
-        return np.array2string(value.numpy(), precision=3, suppress_small=True, threshold=150)
+        array = value.numpy()
+        return _printed(array.tobytes(), array.dtype, array.shape)
     return repr(value)
+
+
+@functools.lru_cache(maxsize=256)
+def _printed(data: bytes, dtype: np.dtype, shape: tuple[int, ...]) -> str:
+    """A class fails on the same few cases, and NumPy prints slowly."""
+    return np.array2string(
+        np.frombuffer(data, dtype).reshape(shape), precision=3, suppress_small=True, threshold=150
+    )

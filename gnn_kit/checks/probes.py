@@ -100,15 +100,17 @@ def load_parameters(layer: nn.Module, case: Case) -> dict[str, Tensor]:
 
 def with_gradients(results: Mapping[str, Any], sources: Mapping[str, Tensor]) -> dict[str, Any]:
     """Add to `results` the gradient of a fixed weighted sum of them, for each source: zeros if it is cut."""
-    terms = [
-        (value * fixed_values(name, value.shape)).sum()
-        for name, value in results.items()
-        if isinstance(value, Tensor) and value.requires_grad
-    ]
-    gradients: Sequence[Tensor | NoGradient] = [torch.zeros_like(source) for source in sources.values()]
-    if terms and sources:
+    terms = {
+        name: value for name, value in results.items() if isinstance(value, Tensor) and value.requires_grad
+    }
+    gradients: Sequence[Tensor | NoGradient]
+    if not (terms and sources):
+        gradients = [torch.zeros_like(source) for source in sources.values()]
+    else:
+        outputs = [value.to_dense() for value in terms.values()]
+        weights = [fixed_values(name, value.shape) for name, value in terms.items()]
         try:
-            gradients = torch.autograd.grad(terms, list(sources.values()), materialize_grads=True)
+            gradients = torch.autograd.grad(outputs, list(sources.values()), weights, materialize_grads=True)
         except RuntimeError as error:
             gradients = [NoGradient(f"{str(error).split(' Hint:')[0]:.500}")] * len(sources)
     return {**results, **{GRADIENT_PREFIX + name: g for name, g in zip(sources, gradients, strict=True)}}

@@ -25,7 +25,7 @@ MAX_RESULT_ELEMENTS = 200_000
 
 def run_cases(exercise: Exercise, answer: object, cases: Sequence[Case]) -> list[Outcome]:
     """Run the exercise's probe on each case. Only a KeyboardInterrupt gets out."""
-    with each_outcome(exercise, answer, cases) as outcomes:
+    with _keeping_random_streams(), each_outcome(exercise, answer, cases) as outcomes:
         return list(outcomes)
 
 
@@ -38,19 +38,18 @@ def cost_warning(exercise: Exercise, answer: object) -> str:
 
 @contextlib.contextmanager
 def each_outcome(exercise: Exercise, answer: object, cases: Sequence[Case]) -> Iterator[Iterator[Outcome]]:
-    """As `run_cases`, for a caller that may stop early."""
+    """As `run_cases`, for a caller that may stop early, and has no use for its random streams."""
     with standard_conditions():
         yield (_run_case(exercise, answer, case) for case in cases)
 
 
 @contextlib.contextmanager
 def standard_conditions() -> Iterator[None]:
-    """Undo what other cells may have set, and leave the notebook's random streams as they were."""
-    dtype, numpy_state, python_state = torch.get_default_dtype(), np.random.get_state(), random.getstate()
+    """Undo what other cells may have set."""
+    dtype = torch.get_default_dtype()
     torch.set_default_dtype(torch.float32)
     try:
         with (
-            torch.random.fork_rng(devices=[]),
             torch.enable_grad(),
             warnings.catch_warnings(action="ignore"),
             contextlib.redirect_stderr(io.StringIO()),
@@ -58,6 +57,15 @@ def standard_conditions() -> Iterator[None]:
             yield
     finally:
         torch.set_default_dtype(dtype)
+
+
+@contextlib.contextmanager
+def _keeping_random_streams() -> Iterator[None]:
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
         np.random.set_state(numpy_state)
         random.setstate(python_state)
 
@@ -68,9 +76,10 @@ def _run_case(exercise: Exercise, answer: object, case: Case) -> Outcome:
     random.seed(case.salt)
     copies = {name: _copy(value) for name, value in case.inputs.items()}
     operands = {name: SparseMatrix.from_dense(copies[name]) for name in case.sparse}
+    own_case = Case(**vars(case) | {"inputs": copies | operands})  # Three times as fast as `replace`
     try:
         with budget_of(case), forbidding(exercise.off_limits):
-            results = exercise.probe(answer, dataclasses.replace(case, inputs=copies | operands))
+            results = exercise.probe(answer, own_case)
         outcome = _outcome_of(results)
     except (BadAnswerError, OffLimitsError) as error:
         outcome = Outcome(state="error", error=str(error) + _students_line(error))
@@ -83,7 +92,7 @@ def _run_case(exercise: Exercise, answer: object, case: Case) -> Outcome:
         summary = "".join(traceback.format_exception_only(error)).strip()
         outcome = Outcome(state="error", error=f"{summary:.500}{_students_line(error)}")
     changed = tuple(name for name, value in case.inputs.items() if not _unchanged(value, copies[name]))
-    return dataclasses.replace(outcome, changed=changed)
+    return dataclasses.replace(outcome, changed=changed) if changed else outcome
 
 
 def _outcome_of(results: Mapping[str, Any]) -> Outcome:
@@ -107,6 +116,8 @@ def _unchanged(original: Any, copy: Any) -> bool:
 
 
 def _to_array(name: str, value: Any) -> Array:
+    if type(value) is Tensor and value.layout == torch.strided:
+        value = value.numpy(force=True)
     if isinstance(value, list | tuple) and value and all(isinstance(item, Tensor) for item in value):
         if value[0].dim():
             raise BadAnswerError(f"The {name} should be one tensor, and is a {type(value).__name__} of them.")

@@ -220,6 +220,7 @@ KEYS = {
                 edit(BOTH, "adj[j, i] += 1"),
                 edit(BOTH, "adj[min(i, j), max(i, j)] = 1"),
             ),
+            also("diagonal_set", edit("zeros", "eye")),
             Mistake(
                 "duplicates_counted",
                 "adding up the repeats of an edge",

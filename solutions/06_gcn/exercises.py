@@ -81,12 +81,12 @@ def neighbor_cases(rng: Generator) -> list[Case]:
         return {"x": signed(rng, len(adj), 2), "neighbors": neighbors}
 
     ring = {
-        "x": signed(np.random.default_rng(0), 60, 2),
-        "neighbors": [[(i - 1) % 60, (i + 1) % 60] for i in range(60)],
+        "x": signed(np.random.default_rng(0), 20, 2),
+        "neighbors": [[(i - 1) % 20, (i + 1) % 20] for i in range(20)],
     }
     return [
         *graph_cases(rng, inputs, weighted=False),
-        Case("a ring of 60 nodes", ring, edge_case="the rule against an adjacency matrix", max_elements=3000),
+        Case("a ring of 20 nodes", ring, edge_case="the rule against an adjacency matrix", max_elements=350),
     ]
 
 

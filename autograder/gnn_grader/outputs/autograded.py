@@ -4,7 +4,6 @@ It is the released notebook with the student's text and our verdicts in it. None
 metadata or other files come along, since the Formgrader would serve them to the instructor as live pages.
 """
 
-import functools
 import html
 import json
 import re
@@ -17,7 +16,7 @@ from gnn_grader.gradebook import LessonBook, settled_records
 from gnn_grader.model.record import Record
 from gnn_kit import checks
 from gnn_kit.cells import ABOUT_PREFIX, CHECK_PREFIX, Cell, JsonCell, with_worth
-from gnn_kit.checks.codec import dump_verdict, load_verdict
+from gnn_kit.checks.verdict import Verdict
 from gnn_kit.files import write_whole
 from gnn_kit.reading.work import Work
 
@@ -55,7 +54,7 @@ def write_autograded(
         if slot.role in ("answer", "written") and answers.get(slot.grade_id):
             shown["source"] = _shown(answers[slot.grade_id], slot.is_code)
         elif slot.role == "check" and mark and mark.verdict:
-            shown["outputs"] = [_explanation(dump_verdict(mark.verdict))]
+            shown["outputs"] = [_explanation(mark.verdict)]
         cells += [shown, *extras[slot.position]]
     path = book.autograded(record.student)
     for name, content in exchange_files.items():
@@ -63,10 +62,7 @@ def write_autograded(
     _write(book, path, json.dumps({**released, "cells": _in_step(book, cells, record)}).encode())
 
 
-@functools.lru_cache(maxsize=128)
-def _explanation(stored: bytes) -> JsonCell:
-    """Many students make the same mistake, and drawing its card takes milliseconds."""
-    verdict = load_verdict(stored)
+def _explanation(verdict: Verdict) -> JsonCell:
     data = {"text/html": checks.verdict_html(verdict), "text/plain": str(verdict)}
     return {"output_type": "display_data", "metadata": {}, "data": data}
 

@@ -141,7 +141,7 @@ def main() -> None:
     root = Path.cwd()
     # Loading makes little garbage, and looking for it is slow.
     gc.disable()
-    from gnn_grader.running.warming import rehearse, warm_libraries
+    from gnn_grader.running.warming import rehearse, use_huge_pages, warm_libraries
     from gnn_kit.running.child import Child
     from gnn_kit.running.workbench import Workbench
 
@@ -150,6 +150,7 @@ def main() -> None:
     readable = readable_paths(sandbox.hidden) if sandbox.confined else set()
     gc.freeze()
     gc.enable()
+    use_huge_pages()
 
     def prepare(preparation: Preparation) -> None:
         workbench.prepare(preparation)

@@ -1,6 +1,9 @@
 """Takes first-call costs in the fork server, where they are paid once and not by every student's process."""
 
 import contextlib
+import ctypes
+import itertools
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -8,6 +11,8 @@ import torch
 import gnn_kit
 from gnn_kit.checks import Case, Exercise, call_function, run_cases
 from gnn_kit.checks.codec import dump_outcomes
+from gnn_kit.checks.probes import fixed_values
+from gnn_kit.checks.tracing import list_answer
 from gnn_kit.running.messages import Preparation
 from gnn_kit.running.notebook import Notebook
 from gnn_kit.running.readings import Reader
@@ -16,6 +21,7 @@ from gnn_kit.running.workbench import Workbench
 
 # Python rewrites a function's code once it has run often, which would copy that page in every child.
 _ROUNDS = 10
+_HUGE_PAGE, _MADV_COLLAPSE = 2**21, 25
 
 
 def warm_libraries() -> None:
@@ -35,7 +41,21 @@ def warm_libraries() -> None:
     exercise = Exercise("warm_up", 0, lambda rng: [case], call_function(grad=["x"]))
     for answer in (typical_answer, lambda adj, x: adj @ x.T):
         dump_outcomes(run_cases(exercise, answer, [case] * _ROUNDS))
+    for shape in itertools.product(range(1, 13), range(1, 7)):
+        fixed_values("result", shape)
+    list_answer(exercise, typical_answer, case)
     read_cell("%time x = 1\ndef f(:", {})
+
+
+def use_huge_pages() -> None:
+    """A fork copies, and an exit clears, one entry for each page. Where the kernel declines, nothing changes."""
+    madvise = ctypes.CDLL(None).madvise
+    for line in Path("/proc/self/maps").read_text().splitlines():
+        span, rights, _, _, inode = line.split()[:5]
+        start, end = (int(address, 16) for address in span.split("-"))
+        if rights == "rw-p" and inode == "0":
+            for page in range(-(-start // _HUGE_PAGE), end // _HUGE_PAGE):
+                madvise(ctypes.c_void_p(page * _HUGE_PAGE), ctypes.c_size_t(_HUGE_PAGE), _MADV_COLLAPSE)
 
 
 def rehearse(workbench: Workbench, preparation: Preparation) -> None:

@@ -159,7 +159,7 @@ KINDS = (
         "return NUMBER -> return NUMBER / 2",
         "A / 2 -> A / 4",
         "A // 2 -> A // 4",
-        sign=r"/ *\(? *[24]\b|\b[24] *\*|(?<!\*)\* *0?\.2?5|\.2?5 *\*|mean|tri[ul]|[<>]",
+        sign=r"/ *\(? *[24]\b|\b[24] *\*|(?<!\*)\* *0?\.2?5|\.2?5 *\*|mean|tri[ul]|<|(?<!-)>",
         singly=False,
         vague=True,
     ),
