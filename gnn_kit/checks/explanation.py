@@ -20,6 +20,8 @@ from gnn_kit.text import listed
 if TYPE_CHECKING:
     from gnn_kit.checks.rubric import Rubric
 
+_NO_LISTING = Listing()
+
 
 class Explanation:
     """`actual` has the measured outcome of each case, and `failed` the positions of the wrong ones."""
@@ -27,7 +29,8 @@ class Explanation:
     def __init__(self, rubric: Rubric, actual: Sequence[Outcome], failed: Sequence[int]) -> None:
         self.rubric, self.actual, self.failed = rubric, actual, failed
         self.ordinary = [index for index in failed if not rubric.cases[index].edge_case]
-        self.lookup = self._lookup()
+        with np.errstate(all="ignore"):
+            self.lookup = self._lookup()
         self.match = self.lookup.best() if self.lookup else Match()
         shown = [index for index in self.match.witnesses if index in self.ordinary] or self.ordinary
         self.index = (shown or self.match.witnesses or failed)[0]
@@ -40,7 +43,12 @@ class Explanation:
         edge_cases = np.array([bool(case.edge_case) for case in self.rubric.cases[visible]])
         return Lookup(table, row, self.actual[visible], edge_cases)
 
-    def verdict(self, listing: Listing) -> Verdict:
+    def verdict(self, listing: Listing = _NO_LISTING) -> Verdict:
+        """`listing` is of the case at `index`. It adds to the words, and never to the mark."""
+        with np.errstate(all="ignore"):
+            return self._verdict(listing)
+
+    def _verdict(self, listing: Listing) -> Verdict:
         rubric, index, exercise = self.rubric, self.index, self.rubric.exercise
         case, expected, actual = rubric.cases[index], rubric.expected[index], self.actual[index]
         finding = describe(expected, actual, exercise.tolerance)

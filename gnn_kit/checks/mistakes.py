@@ -80,7 +80,6 @@ class Lookup:
 
     def __init__(self, table: MistakeTable, row: Array, actual: Sequence[Outcome], edge_cases: Array) -> None:
         self.table, self.ordinary = table, ~edge_cases
-        self.possible = np.ones(len(table.mistakes), bool)
         self.values, theirs = row[:, 0], table.rows[:, :, 0]
         self.wrong, self.shows = ~np.isnan(self.values), ~np.isnan(theirs)
         self.ran = ~fingerprints.is_error(self.values)
@@ -97,17 +96,15 @@ class Lookup:
 
     def best(self, code: str = "") -> Match:
         """Other code can give a mistake's results. So one with a sign counts only if that is in `code`, where given."""
-        self.possible = np.array(
-            [not code or bool(re.search(each.sign, code)) for each in self.table.mistakes]
-        )
-        rows = [int(row) for row in np.flatnonzero(self.witnesses.any(axis=1) & self.possible)]
+        possible = np.array([not code or bool(re.search(each.sign, code)) for each in self.table.mistakes])
+        rows = [int(row) for row in np.flatnonzero(self.witnesses.any(axis=1) & possible)]
         rows.sort(key=lambda row: (-self.agrees[row].sum(), -self.closely[row].sum()))
         # The same slip may be guarded differently at an edge case, so those cannot rule it out.
         fitting = [row for row in rows if (self.agrees[row] | ~self.ran | ~self.ordinary).all()]
         fitting = [row for row in fitting if self._seen_by_value(row) or self.agrees[row].all()]
         if fitting and self.agrees[fitting[0]].all():
             return self._match(fitting[:1], whole=True)
-        if both := self._stored_pair(fitting[:1]) or self._separate_pair(rows):
+        if both := self._stored_pair(fitting[:1], possible) or self._separate_pair(rows):
             return both
         if fitting:
             return self._match(fitting[:1], whole=bool((self.agrees[fitting[0]] | ~self.ordinary).all()))
@@ -136,10 +133,10 @@ class Lookup:
         first, second = self.shows[one], self.shows[other]
         return np.asarray(np.where(second, first | self.agrees[other], self.agrees[one]) | ~self.ran)
 
-    def _stored_pair(self, required: Sequence[int]) -> Match | None:
+    def _stored_pair(self, required: Sequence[int], possible: Array) -> Match | None:
         table, found = self.table, {}
         matching = fingerprints.alike(table.pair_values, self.all_values[table.pair_cases]).all(axis=1)
-        matching &= self.possible[table.pairs].all(axis=1)
+        matching &= possible[table.pairs].all(axis=1)
         for (one, other), cases in zip(
             table.pairs[matching].tolist(), table.pair_cases[matching], strict=True
         ):

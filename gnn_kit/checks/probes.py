@@ -107,10 +107,10 @@ def with_gradients(results: Mapping[str, Any], sources: Mapping[str, Tensor]) ->
     if not (terms and sources):
         gradients = [torch.zeros_like(source) for source in sources.values()]
     else:
-        outputs = [value.to_dense() for value in terms.values()]
-        weights = [fixed_values(name, value.shape) for name, value in terms.items()]
+        # Weights given as `grad_outputs` would make torch import SymPy, which takes half a second.
+        sums = [(value * fixed_values(name, value.shape)).sum() for name, value in terms.items()]
         try:
-            gradients = torch.autograd.grad(outputs, list(sources.values()), weights, materialize_grads=True)
+            gradients = torch.autograd.grad(sums, list(sources.values()), materialize_grads=True)
         except RuntimeError as error:
             gradients = [NoGradient(f"{str(error).split(' Hint:')[0]:.500}")] * len(sources)
     return {**results, **{GRADIENT_PREFIX + name: g for name, g in zip(sources, gradients, strict=True)}}

@@ -8,7 +8,6 @@ import numpy as np
 from gnn_kit.checks.compare import measured, same
 from gnn_kit.checks.exercise import Case, Exercise, Poll
 from gnn_kit.checks.explanation import Explanation
-from gnn_kit.checks.listing import Listing
 from gnn_kit.checks.mistakes import MistakeTable
 from gnn_kit.checks.outcome import Array, Outcome
 from gnn_kit.checks.verdict import EDGE_CASE_CREDIT, Verdict
@@ -38,11 +37,13 @@ class Rubric:
             self, cases=self.cases + more.cases, expected=self.expected + more.expected, steps=steps
         )
 
-    def judge(self, outcomes: Sequence[Outcome], listing: Listing | None = None) -> Verdict:
-        """The verdict on an answer that had these outcomes, one for each case.
+    def judge(self, outcomes: Sequence[Outcome]) -> Verdict:
+        """The verdict on an answer that had these outcomes, one for each case."""
+        found = self.examine(outcomes)
+        return found if isinstance(found, Verdict) else found.verdict()
 
-        `listing` is of the case that the verdict without it shows. It adds to the words, and never to the mark.
-        """
+    def examine(self, outcomes: Sequence[Outcome]) -> Verdict | Explanation:
+        """For a wrong answer, an explanation that its listing can add to."""
         id = self.exercise.id
         if len(outcomes) != len(self.cases):
             return Verdict(id, "failed", 0.0, "did not give a result for every case.")
@@ -62,8 +63,7 @@ class Rubric:
         ]
         if not failed:
             return Verdict(id, "passed", 1.0, "passed.")
-        with np.errstate(all="ignore"):
-            return Explanation(self, actual, failed).verdict(listing or Listing())
+        return Explanation(self, actual, failed)
 
     def credit(self, outcomes: Iterable[Outcome]) -> tuple[float, int]:
         """The share of the points alone, and the case that decided it. It stops at the first that earns none."""

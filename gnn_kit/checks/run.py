@@ -76,10 +76,12 @@ def _run_case(exercise: Exercise, answer: object, case: Case) -> Outcome:
     random.seed(case.salt)
     copies = {name: _copy(value) for name, value in case.inputs.items()}
     operands = {name: SparseMatrix.from_dense(copies[name]) for name in case.sparse}
-    own_case = Case(**vars(case) | {"inputs": copies | operands})  # Three times as fast as `replace`
+    fields: dict[str, Any] = vars(case) | {
+        "inputs": copies | operands
+    }  # `replace` takes three times as long.
     try:
         with budget_of(case), forbidding(exercise.off_limits):
-            results = exercise.probe(answer, own_case)
+            results = exercise.probe(answer, Case(**fields))
         outcome = _outcome_of(results)
     except (BadAnswerError, OffLimitsError) as error:
         outcome = Outcome(state="error", error=str(error) + _students_line(error))

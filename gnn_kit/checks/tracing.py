@@ -29,11 +29,12 @@ IS_LISTED = ContextVar("is_listed", default=True)
 
 def check_answer(rubric: Rubric, answer: object) -> Verdict:
     """The verdict on an answer in this process, with its listing if it fails."""
-    outcomes = run_cases(rubric.exercise, answer, rubric.cases)
-    verdict = rubric.judge(outcomes)
-    if verdict.evidence is None:
-        return verdict
-    return rubric.judge(outcomes, list_answer(rubric.exercise, answer, rubric.cases[verdict.evidence.case]))
+    found = rubric.examine(run_cases(rubric.exercise, answer, rubric.cases))
+    if isinstance(found, Verdict):
+        return found
+    if rubric.exercise.secret:
+        return found.verdict()
+    return found.verdict(list_answer(rubric.exercise, answer, rubric.cases[found.index]))
 
 
 def list_answer(exercise: Exercise, answer: object, case: Case) -> Listing:

@@ -74,7 +74,7 @@ class Template:
 
     def defined_in(self, source: str) -> list[Cell]:
         """The answer slots whose names the code defines."""
-        return [self._by_name[match[1] or match[2]] for match in self.definition.finditer(source)]
+        return [self._by_name[name] for name in _names_defined(self.definition, source)]
 
     def is_work(self, source: str) -> bool:
         """Whether an answer's code has a line that was not released."""
@@ -93,6 +93,12 @@ class Template:
             number += length or 1
         added = "\n".join(kept).strip("\n")
         return added if code_lines(added) else ""
+
+
+@functools.lru_cache(maxsize=256)
+def _names_defined(definition: re.Pattern[str], source: str) -> tuple[str, ...]:
+    """Remembered, since most cells are the same for the whole class."""
+    return tuple(match[1] or match[2] for match in definition.finditer(source))
 
 
 @functools.lru_cache(maxsize=256)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from gnn_kit import checks
@@ -11,6 +11,7 @@ from gnn_kit.running.model import Fault
 
 if TYPE_CHECKING:
     from gnn_kit.checks import Outcome, Rubric, Verdict
+    from gnn_kit.checks.explanation import Explanation
 
 _REMEMBERED = 128
 _MAX_BYTES_REMEMBERED = 200_000
@@ -21,22 +22,21 @@ class Judge:
 
     def __init__(self, rubrics: Mapping[str, Rubric]) -> None:
         self.rubrics = rubrics
-        self._remembering = functools.lru_cache(_REMEMBERED)(self._on_outcomes)
+        self._remembering = functools.lru_cache(_REMEMBERED)(self._examine)
 
-    def on_outcomes(self, exercise: str, payload: bytes) -> tuple[list[Outcome], Verdict]:
+    def on_outcomes(self, exercise: str, payload: bytes) -> tuple[list[Outcome], Verdict, Explanation | None]:
         """Raises ValueError unless the payload holds one outcome for each case."""
-        judge = self._remembering if len(payload) <= _MAX_BYTES_REMEMBERED else self._on_outcomes
-        return judge(exercise, payload)
+        examine = self._remembering if len(payload) <= _MAX_BYTES_REMEMBERED else self._examine
+        return examine(exercise, payload)
 
-    def _on_outcomes(self, exercise: str, payload: bytes) -> tuple[list[Outcome], Verdict]:
+    def _examine(self, exercise: str, payload: bytes) -> tuple[list[Outcome], Verdict, Explanation | None]:
         outcomes, rubric = checks.codec.load_outcomes(payload), self.rubrics[exercise]
         if len(outcomes) != len(rubric.cases):
             raise ValueError("The outcomes are not one for each case.")
-        return outcomes, rubric.judge(outcomes)
-
-    def on_listing(self, exercise: str, outcomes: Sequence[Outcome], payload: bytes) -> Verdict:
-        """The same mark, better explained. Raises ValueError unless the payload is a listing."""
-        return self.rubrics[exercise].judge(outcomes, checks.codec.load_listing(payload))
+        found = rubric.examine(outcomes)
+        if isinstance(found, checks.Verdict):
+            return outcomes, found, None
+        return outcomes, found.verdict(), None if rubric.exercise.secret else found
 
     def on_fault(self, exercise: str, fault: Fault) -> tuple[Fault, Verdict]:
         if fault.reason == "blank":

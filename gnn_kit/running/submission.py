@@ -8,6 +8,7 @@ from collections import Counter, deque
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from gnn_kit import checks
 from gnn_kit.running.judge import Judge
 from gnn_kit.running.messages import WHOLE_CELL, Job, Report, Task, receive_report, send_order
 from gnn_kit.running.model import Fault, LaunchError, Limits, Program, Trial
@@ -16,6 +17,7 @@ from gnn_kit.running.workers import Running, Worker
 
 if TYPE_CHECKING:
     from gnn_kit.checks import Outcome, Verdict
+    from gnn_kit.checks.explanation import Explanation
 
 # These bound the time that one submission can take, whatever its process claims.
 _MAX_READINGS = 10
@@ -33,7 +35,7 @@ class Submission:
         self.limits = limits
         self.waiting = deque(Task(exercise) for exercise in judge.rubrics)
         self.best: dict[str, Trial] = {}
-        self.best_task: dict[str, Task] = {}
+        self.explained: dict[str, tuple[Task, Explanation | None]] = {}
         self.is_marked = False
         self.plans: dict[Task, Report] = {}
         self.skipped: set[tuple[int, int]] = set()
@@ -58,9 +60,8 @@ class Submission:
         """Only once every mark is settled, since a child learns from this which case failed."""
         if not self.is_marked:
             self.is_marked = True
-            failures = ((self.best_task[id], trial.verdict.evidence) for id, trial in self.best.items())
             self.waiting.extend(
-                replace(task, listed_case=evidence.case) for task, evidence in failures if evidence
+                replace(task, listed_case=each.index) for task, each in self.explained.values() if each
             )
         return bool(self.waiting)
 
@@ -137,11 +138,10 @@ class Submission:
         return _GARBLED
 
     def _explain(self, task: Task, listing: bytes) -> None:
-        trial = self.best[task.exercise]
-        assert not isinstance(trial.result, Fault)
-        self.best[task.exercise] = replace(
-            trial, verdict=self.judge.on_listing(task.exercise, trial.result, listing)
-        )
+        _, explanation = self.explained[task.exercise]
+        assert explanation
+        verdict = explanation.verdict(checks.codec.load_listing(listing))
+        self.best[task.exercise] = replace(self.best[task.exercise], verdict=verdict)
         self._finish(task)
 
     def _finish(self, task: Task) -> None:
@@ -152,19 +152,26 @@ class Submission:
     def _fail(self, task: Task, fault: Fault) -> None:
         self._record(task, *self.judge.on_fault(task.exercise, fault))
 
-    def _record(self, task: Task, result: list[Outcome] | Fault, verdict: Verdict) -> None:
+    def _record(
+        self,
+        task: Task,
+        result: list[Outcome] | Fault,
+        verdict: Verdict,
+        explanation: Explanation | None = None,
+    ) -> None:
         """Keep the best trial so far, and go on to the next reading unless this one settles the matter."""
         exercise, plan = task.exercise, self.plans.get(task, Report("planned"))
         self._finish(task)
         # An answer that misses a name because a statement had to be skipped gets the reason for skipping.
         if exercise in self.first_setback and _misses_a_name(result):
             result, verdict = self.judge.on_fault(exercise, self.first_setback[exercise])
+            explanation = None
         note = plan.text
         if exercise in self.first_setback and verdict.status == "failed" and not isinstance(result, Fault):
             note = f"A statement before {exercise} was left out. {self.first_setback[exercise].message}"
         trial = Trial(result, verdict, plan.cells, plan.as_checked is True, note)
         if exercise not in self.best or _merit(trial) > _merit(self.best[exercise]):
-            self.best[exercise], self.best_task[exercise] = trial, task
+            self.best[exercise], self.explained[exercise] = trial, (task, explanation)
         # A secret answer gets one try: the first reading that gives a value, right or wrong.
         settled = (
             _gave_a_value(trial)
