@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gnn_kit.checks.rubric import Rubric
 
 _NO_LISTING = Listing()
+_NUMBERS = ("int", "float", "bool")
 
 
 class Explanation:
@@ -107,8 +108,8 @@ class Explanation:
         subject = "Your result" if self.actual[self.index].state == "ran" else "This error"
         if len(match.mistakes) == 2:
             yield "Your results are what one gets by two slips at once."
-            for ordinal, mistake in zip(("One", "The other"), match.mistakes, strict=True):
-                yield f"{ordinal} is {mistake.description}. {mistake.question}"
+            for ordinal, mistake in zip(("First", "Second"), match.mistakes, strict=True):
+                yield f"{ordinal}: {mistake.description}. {mistake.question}"
         elif match.mistakes and match.whole and self.index in match.witnesses:
             yield f"{subject} is what one gets by {match.mistakes[0].description}."
             yield match.mistakes[0].question
@@ -133,5 +134,8 @@ class Explanation:
 
 
 def _operands(listing: Listing) -> str:
-    parts = [f"`{value.name:.60}` is {value.form}" for value in listing.operands]
+    parts = [
+        f"`{value.name:.60}` is {value.text if value.form in _NUMBERS else value.form}"
+        for value in listing.operands
+    ]
     return f"There, {listed(parts)}." if parts else ""

@@ -44,7 +44,7 @@ class FunctionSource:
             return []
         failed = min(ending, key=lambda node: abs(node.col_offset - start))
         stored = (node.value for node in nodes if isinstance(node, ast.Assign) and failed in node.targets)
-        return [*_operands(failed), *stored]
+        return [node for node in (*_operands(failed), *stored) if not isinstance(node, ast.Constant)]
 
 
 @functools.lru_cache(maxsize=256)
@@ -132,5 +132,5 @@ def _operands(node: ast.AST) -> Iterator[ast.expr]:
             yield child  # type: ignore[misc]
         elif is_method or isinstance(child, ast.List | ast.Tuple | ast.keyword | ast.Starred | ast.Slice):
             yield from _operands(child)
-        elif isinstance(child, ast.expr) and not isinstance(child, ast.Constant):
+        elif isinstance(child, ast.expr):
             yield child

@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[2]
 WIDGET = "application/vnd.jupyter.widget-view+json"
 NOT_FOR_OLD_VERSIONS = [
     "committed_course",  # Its last digits depend on the version of torch.
-    "backward_inputs",  # torch 2.5 does not tell the matrix, so its `grad` stays None without an error.
+    "backward_inputs",  # torch 2.5 does not tell the matrix, so the error comes only when its `grad` is read.
 ]
 RUN_ALL = """
 import sys, nbclient, nbformat
