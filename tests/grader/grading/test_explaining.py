@@ -17,11 +17,6 @@ HALF_RIGHT = """def gcn_norm(adj):
     return looped / torch.outer(looped.sum(1), looped.sum(1)).sqrt() * adj.any(1)"""
 
 
-@pytest.fixture
-def classroom(empty_classroom, tmp_path):
-    return empty_classroom.copy(tmp_path / "course")
-
-
 def test_both_slips_and_the_listing_reach_the_json_the_report_and_the_feedback(classroom):
     classroom.submit("ada", classroom.solved(gcn_norm=TWO_SLIPS))
     for command in (("grade", "06_gcn", "--json", "out.json"), ("feedback", "06_gcn"), ("report", "06_gcn")):
