@@ -49,11 +49,12 @@ def calm_errors(shell: Any, explain: Callable[[Exception], Exception]) -> None:
     shell.set_custom_exc((Exception,), handle)
 
 
-def for_want_of(exercises: list[str], error: Exception) -> Skipped:
-    cause = textwrap.shorten(f"{type(error).__name__}: {error}", 120, placeholder=" …")
-    is_missing = isinstance(error, NotImplementedError | NameError)
-    names = " and ".join(f"`{id}`" for id in exercises[:3])
-    return Skipped(f"This cell needs {names} to pass first." + f" It stopped with {cause}" * (not is_missing))
+def quoted(exercises: list[str]) -> str:
+    return " and ".join(f"`{id}`" for id in exercises[:3])
+
+
+def cause_of(error: BaseException) -> str:
+    return textwrap.shorten(f"{type(error).__name__}: {error}", 120, placeholder=" …")
 
 
 def defining_cells(name: str | None, cells: list[str]) -> list[str]:

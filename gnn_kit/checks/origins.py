@@ -1,6 +1,9 @@
 """Follows which cell gave each name of a running notebook its value."""
 
+import contextlib
+import functools
 import re
+import symtable
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +16,10 @@ class Origins:
         self.running = ""
         self.finished: set[str] = set()
         self._cells: dict[str, str] = {}
+        # Counted in runs of cells: when each cell last ran, and when each name last came from other code.
+        self._runs = 0
+        self._ran: dict[str, int] = {}
+        self._rewritten: dict[str, int] = {}
         # Ids, so that a tensor that the notebook has dropped is not kept alive.
         self._seen = {name: id(value) for name, value in self.names.items()}
         shell.events.register("pre_run_cell", self._begin)
@@ -33,14 +40,23 @@ class Origins:
         found: set[str] = set()
         waiting = [source]
         while waiting:
-            for name in set(re.findall(r"\w+", waiting.pop())) - found:
+            for name in _names_read_by(waiting.pop()) - found:
                 if name in self._cells and name in self.names and through(name):
                     found.add(name)
                     waiting.append(self._cells[name])
         return found
 
+    def is_outdated_by(self, source: str, name: str) -> bool:
+        """Whether the code uses a value that was computed from an earlier definition of the name."""
+        values = (used for used in self.reached(source) if not _is_own_definition(self.names[used]))
+        return any(
+            self._ran.get(cell, 0) < self._rewritten[name] and name in self.reached(cell)
+            for cell in {self._cells[used] for used in values}
+        )
+
     def _begin(self, info: Any) -> None:
         self.running = info.raw_cell
+        self._ran[self.running] = self._runs = self._runs + 1
 
     def _end(self, result: Any) -> None:
         self._note_changes()
@@ -48,12 +64,30 @@ class Origins:
             self.finished.add(self.running)
             # A name may be given the very value that it had.
             for found in definition_pattern(list(self._cells)).finditer(self.running):
-                self._cells[found[1] or found[2]] = self.running
+                self._credit(found[1] or found[2])
 
     def _note_changes(self) -> None:
         for name, value in list(self.names.items()):
             if self._seen.get(name) != id(value) and not re.fullmatch(r"_+i*\d*", name):
-                self._seen[name], self._cells[name] = id(value), self.running
+                self._seen[name] = id(value)
+                self._credit(name)
+
+    def _credit(self, name: str) -> None:
+        if self._cells.get(name) != self.running:
+            self._cells[name], self._rewritten[name] = self.running, self._runs
+
+
+@functools.lru_cache(maxsize=1024)
+def _names_read_by(cell: str) -> frozenset[str]:
+    """The notebook's names that a cell reads. Local variables and words in strings do not count."""
+    with contextlib.suppress(SyntaxError, ValueError):
+        tables = [symtable.symtable(cell, "<cell>", "exec")]
+        for table in tables:
+            tables += table.get_children()
+        symbols = (symbol for table in tables for symbol in table.get_symbols())
+        return frozenset(s.get_name() for s in symbols if s.is_global() and s.is_referenced())
+    # A cell with a magic is not Python.
+    return frozenset(re.findall(r"\w+", cell))
 
 
 def _is_own_definition(value: object) -> bool:

@@ -12,7 +12,6 @@ import subprocess
 import sys
 from collections import Counter
 from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,10 +82,10 @@ class Session:
             self._polls[exercise].record(answer)
         if not passed and not companion:
             raise CheckFailed(str(verdict))
-        if passed and (warning := checks.cost_warning(self.rubric(exercise).exercise, answer)):
-            verdict = replace(verdict, message=f"{verdict.message}\n{warning}")
         hints = [] if passed else self.outline.hints.get(exercise, [])
         show(str(verdict), {"text/html": checks.verdict_html(verdict, hints)})
+        if passed and (warning := checks.cost_warning(self.rubric(exercise).exercise, answer)):
+            self._say(warning)
         if not passed and companion and not companion.has_moved_on(exercise):
             state = "not attempted yet" if verdict.status == "not_attempted" else "not passed yet"
             raise CheckFailed(f"Stopped at {exercise}: {state}. To skip it, go on with the next exercise.")

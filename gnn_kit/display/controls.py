@@ -66,11 +66,15 @@ class Slider(Control):
 
 @dataclass(frozen=True)
 class Choice(Control):
-    """One of several options. With a mapping, the reader sees the keys and the view gets the values."""
+    """One of several options. With a mapping, the reader sees the keys and the view gets the values.
+
+    `resets` names the controls that go back to their first setting when this one changes.
+    """
 
     options: Sequence[Any] | Mapping[Any, Any]
     value: Any = None
     label: str = ""
+    resets: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not self.options or (self.value is not None and self.value not in self.options):

@@ -1,10 +1,9 @@
-// Python draws everything. This file sends the reader's actions to it, and looks after focus and hover text.
+// Python draws everything. This file sends the reader's actions to it, and looks after focus and hover.
+// A widget is one module, so explorer.py joins this file to explorer_controls.js and explorer_motion.js.
 
-const PLAY_INTERVAL_MS = 700;
 const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 const runsCell = (event) => event.key === "Enter" && (event.shiftKey || event.ctrlKey);
-const pair = (text) => text.split(",").map(Number);
 
 // Sends one action at a time. While the kernel works, a dragged slider keeps only its latest position.
 function connect(model, root) {
@@ -21,59 +20,6 @@ function connect(model, root) {
     if (!busy()) next();
   };
   return { send, next, busy };
-}
-
-function press(button) {
-  for (const other of button.parentElement.children) other.setAttribute("aria-pressed", other === button);
-}
-
-function wireStepper(control, kernel) {
-  const slider = control.querySelector("input");
-  const play = control.querySelector("[data-step=play]");
-  let timer = null;
-  const move = (to) => {
-    slider.value = to;
-    slider.dispatchEvent(new Event("input", { bubbles: true }));
-  };
-  const stop = () => {
-    clearInterval(timer);
-    timer = null;
-    play.textContent = "Play";
-  };
-  const advance = () => {
-    if (!kernel.busy()) move(slider.valueAsNumber + 1);
-    if (slider.value === slider.max || !slider.isConnected) stop();
-  };
-  control.addEventListener("click", ({ target }) => {
-    const playing = timer !== null;
-    stop();
-    if (target === play && !playing) {
-      play.textContent = "Pause";
-      timer = setInterval(advance, Math.max(120, Math.min(PLAY_INTERVAL_MS, 8000 / slider.max)));
-      if (slider.value === slider.max) move(0);
-      else advance();
-    } else if (target !== play && target.dataset.step) move(slider.valueAsNumber + Number(target.dataset.step));
-  });
-}
-
-function wireControl(control, kernel) {
-  const set = (setting) => kernel.send("set", control.dataset.control, setting);
-  control.addEventListener("input", ({ target }) => {
-    if (target.type === "range") {
-      const shown = target.dataset.names ? JSON.parse(target.dataset.names)[target.value] : target.value;
-      control.querySelector("output").textContent = shown;
-      target.setAttribute("aria-valuetext", shown);
-    }
-    set(target.type === "checkbox" ? target.checked : target.type === "text" ? target.value : Number(target.value));
-  });
-  control.addEventListener("click", ({ target }) => {
-    if (target.matches("[data-presses]")) set(++target.dataset.presses);
-    if (target.matches("[aria-pressed]")) {
-      press(target);
-      set(Number(target.value));
-    }
-  });
-  if (control.querySelector("[data-step]")) wireStepper(control, kernel);
 }
 
 // What the arrow keys visit in a panel: its nodes and then its edges, or else whatever has hover text.
@@ -94,27 +40,30 @@ function prepare(markup, editable, selectable) {
       mark.setAttribute("role", acts ? "button" : "img");
       title.remove();
     }
-    panel.querySelector("svg")?.setAttribute("role", "group");
+    const svg = panel.querySelector("svg");
+    svg?.setAttribute("role", "group");
+    if (svg) panel.style.setProperty("--gnn-width", svg.getAttribute("width"));
     stops(panel)[0]?.setAttribute("tabindex", 0);
   }
   return template.content;
 }
 
-// Changes only what differs, since styling and laying out a thousand new cells is what makes an update slow.
-function patch(parent, fresh) {
-  const [present, wanted] = [[...parent.childNodes], [...fresh.childNodes]];
-  wanted.forEach((next, index) => {
-    const node = present[index];
-    if (!node) parent.append(next);
-    else if (node.isEqualNode(next)) return;
-    else if (node.nodeName !== next.nodeName || !node.attributes) node.replaceWith(next);
-    else {
-      for (const name of node.getAttributeNames()) if (!next.hasAttribute(name)) node.removeAttribute(name);
-      for (const { name, value } of next.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
-      patch(node, next);
-    }
-  });
-  for (const node of present.slice(wanted.length)) node.remove();
+// Lights the node, edge or matrix entry in every panel that shows the same nodes.
+function light(picture, mark) {
+  for (const lit of picture.querySelectorAll(".gnn-lit")) lit.classList.remove("gnn-lit");
+  if (!mark?.closest("[data-linked], [data-node-rows]")) return;
+  const { node, edge, cell, arrow } = mark.dataset;
+  const own = node ?? (cell && mark.closest("[data-node-rows]") ? pair(cell)[0] : undefined);
+  let selector;
+  if (own !== undefined)
+    selector = `[data-linked] [data-node="${own}"], :is([data-linked], [data-node-rows]) [data-cell^="${own},"]`;
+  else if (edge || cell) {
+    const [from, to] = edge ? pair(edge) : pair(cell).reverse();
+    const reverse = edge && arrow === undefined ? `, [data-edge="${to},${from}"], [data-cell="${from},${to}"]` : "";
+    selector = `[data-linked] :is([data-node="${from}"], [data-node="${to}"], [data-cell="${to},${from}"],
+      [data-edge="${from},${to}"], [data-edge="${to},${from}"]:not([data-arrow])${reverse})`;
+  } else return;
+  for (const same of picture.querySelectorAll(selector)) same.classList.add("gnn-lit");
 }
 
 function render({ model, el }) {
@@ -125,8 +74,11 @@ function render({ model, el }) {
     if (!event.ctrlKey && !event.metaKey && !runsCell(event)) event.stopPropagation();
   });
   root.innerHTML = `<div class="gnn-toolbar">${model.get("toolbar")}</div><div class="gnn-picture"></div>
-    <div class="gnn-usage" aria-live="polite"></div><div class="gnn-tip" hidden></div>`;
-  const [toolbar, picture, usage, tip] = root.children;
+    <div class="gnn-footer"><div class="gnn-usage" aria-live="polite"></div><button>Send again</button></div>
+    <div class="gnn-tip" hidden></div>
+    <div class="gnn-silence">No answer from the kernel yet. If it was restarted or interrupted, run this cell again.</div>`;
+  const [toolbar, picture, footer, tip] = root.children;
+  const [usage, sendAgain] = footer.children;
   const kernel = connect(model, root);
   const editable = model.get("editable");
   const selectable = model.get("selectable");
@@ -146,6 +98,7 @@ function render({ model, el }) {
 
   function showTip(mark) {
     tip.hidden = !mark;
+    light(picture, mark);
     if (!mark) return;
     tip.textContent = mark.getAttribute("aria-label");
     const [around, frame] = [mark.getBoundingClientRect(), root.getBoundingClientRect()];
@@ -186,11 +139,22 @@ function render({ model, el }) {
     const marks = panelIndex < 0 || !panels().length ? [] : stops(panels()[panelIndex] ?? panels()[0]);
     if (marks.length) focusOn(marks[stopIndex] ?? marks.at(-1));
     startEdge(edgeStart);
+    sendAgain.hidden = !picture.querySelector("[data-route]");
+    sendMessages(picture);
     root.dataset.revision = model.get("revision");
     kernel.next();
+    if (kernel.busy()) return;
+    for (const [name, setting] of Object.entries(model.get("settings") ?? {}))
+      showSetting(toolbar.querySelector(`[data-control="${name}"]`), setting);
   }
 
-  const markAt = (event) => event.target.closest("svg [aria-label]:not(svg)");
+  // The text beside a node stands for the node.
+  function markAt({ target }) {
+    const note = target.closest("[data-note]");
+    if (note) return note.closest("svg").querySelector(`[data-node="${note.dataset.note}"]`);
+    return target.closest("svg [aria-label]:not(svg)");
+  }
+
   picture.tabIndex = -1;
   picture.addEventListener("click", (event) => {
     if (markAt(event)) focusOn(markAt(event));
@@ -225,10 +189,17 @@ function render({ model, el }) {
     startEdge(null);
   });
 
+  sendAgain.addEventListener("click", () => sendMessages(picture));
+  const sight = new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && sendMessages(picture), { threshold: 0.6 });
+  sight.observe(picture);
+
   model.on("change:revision", draw);
   el.append(root);
   draw();
-  return () => model.off("change:revision", draw);
+  return () => {
+    sight.disconnect();
+    model.off("change:revision", draw);
+  };
 }
 
 export default { render };

@@ -1,6 +1,7 @@
 """The interactive explorer: a plain function that returns panels, called again whenever the reader acts."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -11,6 +12,7 @@ from typing import Any
 import anywidget
 import torch
 import traitlets
+from IPython import get_ipython
 from IPython.display import publish_display_data
 
 from . import inputs
@@ -23,21 +25,25 @@ from .palette import ORANGE
 from .panel import Panel
 from .placement import layout
 from .scatter_panel import ScatterPanel
+from .shielding import tensors_restored
 from .spare import publish_spare
 from .svg import tag
 
+SCRIPTS = ("explorer_controls.js", "explorer_motion.js", "explorer.js")
 GRAPH_ARGUMENTS = ("adj", "edge_index", "positions")
+LINKED_MATRIX = re.compile(r"data-linked[^>]*><svg[^>]* by \d+ matrix")
 CLICK_MODE = Choice(["selects it", "starts an edge"])
 
 
 class Explorer(anywidget.AnyWidget):
-    """What `explore` returns. `problem` is the message on show, or "" if the view worked."""
+    """What `explore` returns. `problem` is the message on show, or "" if all is well."""
 
-    _esm = Path(__file__).with_name("explorer.js")
+    _esm = "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in SCRIPTS)
     _css = Path(__file__).with_name("explorer.css")
 
     toolbar = traitlets.Unicode().tag(sync=True)
     picture = traitlets.Unicode().tag(sync=True)
+    settings = traitlets.Dict().tag(sync=True)
     usage = traitlets.Unicode().tag(sync=True)
     selectable = traitlets.Bool().tag(sync=True)
     editable = traitlets.Bool().tag(sync=True)
@@ -59,24 +65,32 @@ class Explorer(anywidget.AnyWidget):
         self._wanted = _parameters(view, controls, has_graph=graph is not None)
         if editable and graph is None:
             raise ValueError("An editable explorer needs a graph.")
-        self._view, self._controls, self._alt = view, controls, alt
-        self._settings = {name: control.initial() for name, control in controls.items()}
+        self._view, self.controls, self._alt = view, controls, alt
         self._original = torch.zeros(0, 0) if graph is None else _dense(graph)
         self._undirected = torch.equal(self._original, self._original.T)
         self._positions = positions if graph is None or positions is not None else layout(graph)
-        self.adj, self.node, self.problem = self._original.clone(), node, ""
+        self.adj, self.node, self.problem, self._panels = self._original.clone(), node, "", ""
         if graph is not None:
             inputs.indices([node], "node", len(self.adj))
-        super().__init__(editable=editable, selectable="node" in self._wanted)
-        self.usage = self._usage()
+        settings = {name: control.initial() for name, control in controls.items()}
+        super().__init__(editable=editable, selectable="node" in self._wanted, settings=settings)
+        # In a lesson, the notebook knows which of the student's answers this cell uses.
+        shell = get_ipython()
+        self._reliance = shell.gnn_reliance() if hasattr(shell, "gnn_reliance") else None
+        if self._reliance:
+            shell.events.register("post_run_cell", self._note_changed_answers)
         self.on_msg(lambda _widget, action, _buffers: self._act(action))
         self._update()
 
     def set(self, name: str, setting: Setting) -> None:
         """Move a control. The setting of a Choice or a Stepper is the index of an option."""
-        if isinstance(self._controls[name], Text) and not len(self.adj):
+        control = self.controls[name]
+        if isinstance(control, Text) and not len(self.adj):
             self.node = 0  # The new text may have fewer words.
-        self._settings[name] = setting
+        resets = control.resets if isinstance(control, Choice) else ()
+        self.settings = (
+            self.settings | {other: self.controls[other].initial() for other in resets} | {name: setting}
+        )
         self._update()
 
     def select(self, node: int) -> None:
@@ -107,71 +121,83 @@ class Explorer(anywidget.AnyWidget):
         methods[action["method"]](*action["arguments"])
 
     def _update(self) -> None:
+        error: BaseException | None = None
         try:
-            markup, self.problem = self._render(self._view(**self._arguments())), ""
-        except Exception as error:  # The view runs the student's code, which may fail in any way.
-            self.problem = _explain(error)
-            style = f"flex-basis:100%;padding:6px 10px;border-left:3px solid {ORANGE};background:{ORANGE}1a"
-            markup = tag("div", escape(self.problem), class_="gnn-problem", role="status", style=style)
+            with tensors_restored(self._view):
+                parts = _parts(self._view(**self._arguments()))
+            self._panels = self._render(parts)
+        except (Exception, KeyboardInterrupt) as raised:  # The student's code may fail in any way.
             # The graph stays, so that the edit that caused the problem can be undone.
-            markup += self._render(GraphPanel(self.adj)) if len(self.adj) else ""
+            error, self._panels = raised, self._render([GraphPanel(self.adj)] if len(self.adj) else [])
+        remark = self._reliance.remark(error) if self._reliance else ""
+        self._show(remark or (_explain(error) if error else ""))
+        if isinstance(error, KeyboardInterrupt) and self.revision == 1:
+            raise error  # It was meant for the cell, and must stop Run All.
+
+    def _note_changed_answers(self, _result: object) -> None:
+        if self._reliance and (notice := self._reliance.change_notice()) and notice != self.problem:
+            self._show(notice)
+
+    def _show(self, problem: str) -> None:
+        self.problem = problem
         with self.hold_sync():
-            self.picture, self.toolbar = row_html(markup, self._alt), self._toolbar()
+            self.picture = row_html(_problem_html(problem) + self._panels, self._alt)
+            self.toolbar, self.usage = self._toolbar(), self._usage()
             self.revision += 1
 
     def _arguments(self) -> dict[str, Any]:
-        arguments = {name: control.argument(self._settings[name]) for name, control in self._controls.items()}
+        arguments = {name: control.argument(self.settings[name]) for name, control in self.controls.items()}
         arguments |= {"adj": self.adj.clone(), "edge_index": self.adj.T.nonzero().T.contiguous()}
         arguments |= {"node": self.node, "positions": self._positions}
         return {name: arguments[name] for name in self._wanted}
 
-    def _render(self, result: Any) -> str:
-        parts: Any = result if isinstance(result, list | tuple) or inspect.isgenerator(result) else [result]
-        return "".join(map(self._part_html, parts))
+    def _render(self, parts: list[Panel | str]) -> str:
+        graphs = (part for part in parts if isinstance(part, GraphPanel) and part.linked)
+        count = len(self.adj) or next((part.edges.num_nodes for part in graphs), 0)
+        return "".join(self._part_html(part, count) for part in parts)
 
-    def _part_html(self, part: Panel | str) -> str:
+    def _part_html(self, part: Panel | str, count: int) -> str:
         """A panel of the explorer's own nodes takes their positions and the selection, and answers clicks."""
-        count = len(self.adj)
-        selected = self.node if self.selectable else None
-        if isinstance(part, GraphPanel) and part.linked and count in (0, part.edges.num_nodes):
-            positions = self._positions if part.positions is None else part.positions
-            part = replace(
-                part, positions=positions, selected=selected if part.selected is None else part.selected
-            )
-        elif (
-            isinstance(part, ScatterPanel)
-            and part.linked
-            and count in (0, len(inputs.points(part.points, "the points", None)))
-        ):
-            part = replace(part, selected=selected if part.selected is None else part.selected)
-        elif not (isinstance(part, MatrixPanel) and part.linked and part.entries.shape == (count, count)):
+        if isinstance(part, MatrixPanel) and part.linked and len(part.entries) == count:
+            is_square = part.entries.shape[1] == count
+            return part_html(part, **{"data_linked" if is_square else "data_node_rows": ""})
+        if not (isinstance(part, GraphPanel | ScatterPanel) and part.linked):
             return part_html(part)
-        return part_html(part, linked=True)
+        own = part.edges.num_nodes if isinstance(part, GraphPanel) else len(part.points)
+        if len(self.adj) not in (0, own):
+            return part_html(part)
+        if isinstance(part, GraphPanel) and part.positions is None:
+            part = replace(part, positions=self._positions)
+        if self.selectable and part.selected is None:
+            part = replace(part, selected=self.node)
+        return part_html(part, data_linked="")
 
     def _label(self, name: str) -> str:
-        return self._controls[name].label or name.replace("_", " ")
+        return self.controls[name].label or name.replace("_", " ")
 
     def _toolbar(self) -> str:
         markup = "".join(
-            tag("div", control.html(self._label(name), self._settings[name]), data_control=name)
-            for name, control in self._controls.items()
+            tag("div", control.html(self._label(name), self.settings[name]), data_control=name)
+            for name, control in self.controls.items()
         )
         if self.editable and self.selectable:
             markup += tag("div", CLICK_MODE.html("A click on a node", 0), data_mode="")
         return markup + (tag("div", tag("button", "Reset graph", data_reset="")) if self.editable else "")
 
     def _usage(self) -> str:
-        sentences = ["Click a node to select it."] if self.selectable and not self.editable else []
+        sentences = ["Click a node to select it."] if self.selectable else []
         if self.editable:
-            sentences.append("To add or remove an edge, click its two nodes, the edge or its matrix cell.")
+            cell = ", or a cell of the matrix" if LINKED_MATRIX.search(self._panels) else ""
+            first = "choose “starts an edge” and " if self.selectable else ""
+            sentences.append(f"To add an edge, {first}click two nodes{cell}. Click an edge to remove it.")
         return " ".join([*sentences, "Hover for values. Keys: Tab, arrows, Enter."])
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         """The widget, and the same picture as plain HTML for pages on which widgets cannot run."""
         data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
         settings = ", ".join(
-            f"{self._label(name)}: {control.shown(self._settings[name])}"
-            for name, control in self._controls.items()
+            f"{self._label(name)}: {control.shown(self.settings[name])}"
+            for name, control in self.controls.items()
         )
         note = f"A still picture{f' ({settings})' if settings else ''}. Run the notebook to change it."
         still = self.picture + tag("div", escape(note), style="font-size:12px;opacity:0.7")
@@ -226,11 +252,25 @@ def _parameters(view: Callable[..., Any], controls: Mapping[str, Control], has_g
     return [name for name in parameters if name in offered]
 
 
-def _explain(error: Exception) -> str:
+def _parts(result: Any) -> list[Any]:
+    return list(result) if isinstance(result, list | tuple) or inspect.isgenerator(result) else [result]
+
+
+def _problem_html(problem: str) -> str:
+    words = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(problem))
+    style = f"flex-basis:100%;padding:6px 10px;border-left:3px solid {ORANGE};background:{ORANGE}1a"
+    # Always there, so that the panels keep their places in the page.
+    return (
+        tag("div", words, class_="gnn-problem", role="status", style=style) if problem else "<i hidden></i>"
+    )
+
+
+def _explain(error: BaseException) -> str:
+    """What can be said without knowing the lesson."""
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted. Run this cell again."
     if isinstance(error, NotImplementedError):
         return "This explorer runs your answer. Finish the exercise above, then run its cell and this one."
-    if isinstance(error, NameError):
-        return f"This explorer needs `{error.name}`. Run the cells above, then run this one again."
     cause = str(error) if isinstance(error, DrawingError) else f"{type(error).__name__}: {error}"
     cause = textwrap.shorten(cause, 160, placeholder=" …").rstrip(".")
     return f"Nothing to draw yet ({cause}). The exercise's check can tell you more."

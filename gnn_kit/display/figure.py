@@ -15,15 +15,13 @@ from .svg import FONT, Drawing, moved, paragraph, stack, tag
 GAP = 20
 
 
-def part_html(part: Panel | str, linked: bool = False) -> str:
+def part_html(part: Panel | str, **attributes: str) -> str:
     """A panel, or a caption, which takes a line of its own."""
     if isinstance(part, str):
         return tag("div", escape(part), class_="gnn-caption", style="flex-basis:100%;white-space:pre-wrap")
     if not isinstance(part, Panel):
         raise DrawingError(f"only panels and strings can be shown, not {type(part).__name__}")
-    return tag(
-        "div", part.html(), class_="gnn-panel", style="max-width:100%", data_linked="" if linked else None
-    )
+    return tag("div", part.html(), class_="gnn-panel", style="max-width:100%", **attributes)
 
 
 def row_html(markup: str, alt: str) -> str:

@@ -10,10 +10,12 @@ import numpy as np
 from . import inputs, palette
 from .colouring import Coloured, Paint, class_indices, dash, legend
 from .inputs import Array, DrawingError, Edges, GraphLike, Numbers
+from .messages import messages_markup
+from .notes import notes_markup
 from .panel import SvgPanel
 from .placement import middle, place
 from .strokes import LOOP, Canvas, Stroke, mesh
-from .svg import HALO, PAPER_FILL, Drawing, circle, number, stack, tag, text
+from .svg import PAPER_FILL, Drawing, circle, number, stack, tag, text
 
 # Past either count, edges are plain lines: arrows and labels could not be read.
 DETAILED_NODES = 150
@@ -29,6 +31,7 @@ class GraphPanel(Coloured, SvgPanel):
 
     `positions` is `[nodes, 2]`, with y upwards. `edge_values` and `edge_classes` are `[edges]`, in the
     graph's order, or `[nodes, nodes]`, indexed [receiver, sender]. An edge's name is (sender, receiver).
+    `messages` is `[nodes, nodes]` or `[rounds, nodes, nodes]`: what an explorer sends along the edges.
     """
 
     graph: GraphLike
@@ -36,6 +39,7 @@ class GraphPanel(Coloured, SvgPanel):
     _: KW_ONLY
     labels: Iterable[Any] | None = None
     notes: Iterable[Any] | None = None
+    names: Iterable[Any] | None = None
     positions: Numbers | None = None
     highlight: Iterable[int] = ()
     faded: Iterable[int] = ()
@@ -45,6 +49,7 @@ class GraphPanel(Coloured, SvgPanel):
     edge_classes: Numbers | None = None
     edge_class_names: Sequence[str] | None = None
     highlight_edges: Iterable[tuple[int, int]] = ()
+    messages: Numbers | None = None
     directed: bool = False
     width: float | None = None
     linked: bool = True
@@ -72,24 +77,29 @@ class GraphPanel(Coloured, SvgPanel):
         labels = inputs.names(given, "the labels", count)
         notes = [""] * count if self.notes is None else inputs.one_each(self.notes, "the notes", count)
         notes = [number(note) if isinstance(note, float) else str(note) for note in notes]
+        names = labels if self.names is None else inputs.names(self.names, "the names", count)
         # A label too long for its node stands beside it.
         inside = max(map(len, labels)) <= 3 or given is None
         if not inside and count <= DETAILED_NODES:
             notes = [f"{label} {note}".strip() for label, note in zip(labels, notes, strict=True)]
         least = 380 if self.edge_labels is not False or not inside else 280
         width = self.width or max(least, float(np.interp(count, (10, 34, 150, 1000), (280, 400, 560, 720))))
-        canvas, height = self._canvas(width, any(notes))
+        canvas = self._canvas(width, any(notes))
         if not inside:
             canvas = replace(canvas, radius=min(canvas.radius, 9))
         paints, node_key = self.paints(count, Paint() if detailed else Paint(palette.BLUE, 1), width)
         edge_markup, edge_key = (
-            self._edges(canvas, labels, width) if detailed else (mesh(canvas.centres, self.edges), Drawing())
+            self._edges(canvas, names, width) if detailed else (mesh(canvas.centres, self.edges), Drawing())
         )
-        markup = edge_markup + self._nodes(canvas, paints, labels, inside) + self._notes(canvas, notes)
-        return stack(Drawing(markup, width, height), node_key, edge_key)
+        nodes = self._nodes(canvas, paints, labels if inside else [""] * count, names)
+        layers = edge_markup, nodes, notes_markup(canvas, notes, self._looped())
+        markup = "".join(tag("g", layer) for layer in layers)
+        if self.messages is not None and detailed:
+            markup += messages_markup(canvas, self.messages, self._paired(self._strokes(width)[0]))
+        return stack(Drawing(markup, width, canvas.size.imag), node_key, edge_key)
 
-    def _canvas(self, width: float, noted: bool) -> tuple[Canvas, float]:
-        """The nodes fitted into the width, and the height that they need."""
+    def _canvas(self, width: float, noted: bool) -> Canvas:
+        """The nodes fitted into the width."""
         count = self.edges.num_nodes
         placed = (
             place(self.edges)
@@ -100,7 +110,7 @@ class GraphPanel(Coloured, SvgPanel):
         radius = float(np.interp(count, (8, 34, 100, 150, 1000, 5000), (14, 10, 8, 5, 2.8, 1.8)))
         # Room for loops is kept only beside text, so that switching them on moves no node.
         loops = LOOP if self._looped() and (noted or self.edge_labels is not False) else 0
-        side, top = radius + loops + (width / 7 if noted else 18), radius + loops + 20
+        side, top = radius + loops + (22 if noted else 18), radius + loops + 20
         scale = min(
             max(width - 2 * side, 20) / (np.ptp(placed.real) or 1e-9),
             max(0.85 * width - 2 * top, 20) / (np.ptp(placed.imag) or 1e-9),
@@ -111,19 +121,19 @@ class GraphPanel(Coloured, SvgPanel):
         if 1 < count <= DETAILED_NODES:
             gaps = np.sort(np.abs(placed[:, None] - placed), axis=1)[:, 1]
             radius = float(np.clip(0.37 * np.quantile(gaps, 0.2), min(radius, 7), radius))
-        return Canvas(self.edges, placed + complex(width, height) / 2, radius), float(height)
+        size = complex(width, height)
+        return Canvas(self.edges, placed + size / 2, radius, size)
 
-    def _nodes(self, canvas: Canvas, paints: list[Paint], labels: list[str], inside: bool) -> str:
+    def _nodes(self, canvas: Canvas, paints: list[Paint], labels: list[str], names: list[str]) -> str:
         count, radius = len(paints), canvas.radius
         marked = set(inputs.indices(self.highlight, "highlight", count))
         faded = set(inputs.indices(self.faded, "faded", count))
         markup = []
-        for node, (centre, paint, label) in enumerate(
-            zip(canvas.centres.tolist(), paints, labels, strict=True)
+        for node, (centre, paint, label, name) in enumerate(
+            zip(canvas.centres.tolist(), paints, labels, names, strict=True)
         ):
-            hover = (f"node {node}" if label == str(node) else f"node {node} ({label})") + (
-                f": {paint.meaning}" if paint.meaning else ""
-            )
+            hover = f"node {name}" if name.isdigit() else name or f"node {node}"
+            hover += f": {paint.meaning}" if paint.meaning else ""
             body = circle(
                 centre,
                 radius,
@@ -133,11 +143,11 @@ class GraphPanel(Coloured, SvgPanel):
                 stroke_opacity=0.55,
                 stroke_width=radius / 12,
             )
-            if inside and radius >= 7:
+            if label and radius >= 7:
                 size = min(12, radius * (1.15 if len(label) < 3 else 0.85))
                 body += text(label, centre, size=size, fill="currentColor" if node in faded else paint.ink)
-            if node in faded:
-                body = tag("g", body, opacity=0.3)
+            if count <= DETAILED_NODES or node in faded:
+                body = tag("g", body, opacity=0.3 if node in faded else 1)
             if count <= DETAILED_NODES or paint.opacity < 1:
                 body = circle(centre, radius, **PAPER_FILL) + body
             if node in marked:
@@ -158,21 +168,18 @@ class GraphPanel(Coloured, SvgPanel):
     def _looped(self) -> set[int]:
         return {sender for sender, receiver in self.edges.pairs() if sender == receiver}
 
-    def _notes(self, canvas: Canvas, notes: list[str]) -> str:
-        markup, looped = "", self._looped()
-        for node, note in enumerate(notes):
-            if note:
-                out = canvas.outward(node)
-                anchor = "start" if out.real > 0.5 else "end" if out.real < -0.5 else "middle"
-                gap = canvas.radius + (11 if anchor == "middle" else 7) + LOOP * (node in looped)
-                markup += text(note, canvas.centres[node] + out * gap, anchor, style=HALO)
-        return markup
+    def _has_arrows(self, strokes: dict[tuple[int, int], Stroke]) -> bool:
+        return self.directed or any(strokes.get((b, a)) != stroke for (a, b), stroke in strokes.items())
 
-    def _edges(self, canvas: Canvas, labels: list[str], width: float) -> tuple[str, Drawing]:
+    def _paired(self, strokes: dict[tuple[int, int], Stroke]) -> set[tuple[int, int]]:
+        """The edges that are drawn beside their reverse."""
+        return {(b, a) for a, b in strokes} if self._has_arrows(strokes) else set()
+
+    def _edges(self, canvas: Canvas, names: list[str], width: float) -> tuple[str, Drawing]:
         strokes, key = self._strokes(width)
-        arrows = self.directed or any(strokes.get((b, a)) != stroke for (a, b), stroke in strokes.items())
+        arrows, paired = self._has_arrows(strokes), self._paired(strokes)
         marked = {(sender, receiver) for sender, receiver in map(inputs.items, self.highlight_edges)}
-        inputs.indices([node for pair in marked for node in pair], "highlight_edges", len(labels))
+        inputs.indices([node for pair in marked for node in pair], "highlight_edges", len(names))
         plain, bright = list[str](), list[str]()
         for sender, receiver in dict.fromkeys([*strokes, *sorted(marked)]):
             pair, reverse = (sender, receiver), (receiver, sender)
@@ -187,9 +194,9 @@ class GraphPanel(Coloured, SvgPanel):
                 stroke = replace(
                     stroke, colour=palette.ORANGE, opacity=1, width=max(stroke.width, 2 - arrows)
                 )
-            hover = f"{labels[sender]} {'→' if arrow else '–'} {labels[receiver]}"
+            hover = f"{names[sender]} {'→' if arrow else '–'} {names[receiver]}"
             hover += f": {stroke.meaning}" if stroke.meaning else ""
-            drawn = canvas.edge(*pair, stroke, arrow=arrow, paired=arrows and reverse in strokes, hover=hover)
+            drawn = canvas.edge(*pair, stroke, arrow=arrow, paired=pair in paired, hover=hover)
             (bright if pair in marked else plain).append(drawn)
         return "".join(plain + bright), key
 

@@ -84,7 +84,7 @@ class MatrixPanel(SvgPanel):
             markup, numbered = markup + _image(self.entries / limit, size), False
         else:
             cells, numbered = self._cells(cell, limit, row_names, column_names)
-            markup += cells
+            markup += tag("g", cells, class_="gnn-numbered" if numbered else None)
         headings, corner = self._headings(cell, row_names, column_names)
         markup = moved(markup + headings + self._highlights(cell), corner)
         grid = Drawing(markup, corner.real + size.real + 12, corner.imag + size.imag + 4)

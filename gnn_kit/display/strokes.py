@@ -9,6 +9,11 @@ from .svg import PAPER_FILL, box, tag, text, text_width, xy
 
 # How far a self-loop reaches from its node, in pixels.
 LOOP = 17
+# In a larger graph, curves confuse more than a line that grazes a node.
+SMALL_GRAPH = 20
+# The ways that an edge may swing aside, in pixels, with the gentlest first.
+BENDS = np.array([0, *(side * far for far in range(6, 150, 6) for side in (-1, 1))])
+ALONG = np.linspace(0, 1, 41)
 
 
 @dataclass(frozen=True)
@@ -25,11 +30,12 @@ class Stroke:
 
 @dataclass(frozen=True, eq=False)
 class Canvas:
-    """The nodes between which edges are drawn. `centres` is `[nodes]`, in pixels."""
+    """The nodes between which edges are drawn. `centres` is `[nodes]`, in pixels, within `size`."""
 
     edges: Edges
     centres: Array
     radius: float
+    size: complex
 
     def edge(
         self, sender: int, receiver: int, stroke: Stroke, *, arrow: bool, paired: bool, hover: str
@@ -63,7 +69,16 @@ class Canvas:
                 stroke.label, middle, size=10
             )
         markup = tag("g", shaft + head, opacity=stroke.opacity) + target + label
-        return tag("g", markup, hover=hover, data_edge=f"{sender},{receiver}")
+        return tag(
+            "g", markup, hover=hover, data_edge=f"{sender},{receiver}", data_arrow="" if arrow else None
+        )
+
+    def journey(self, sender: int, receiver: int, paired: bool) -> list[complex]:
+        """Points along an edge, from the centre of one node to that of the other."""
+        start, first, second, end = self._route(sender, receiver, paired)
+        t = np.linspace(0, 1, 5)
+        curve = (1 - t) ** 3 * start + 3 * t * (1 - t) * ((1 - t) * first + t * second) + t**3 * end
+        return [self.centres[sender], *curve, self.centres[receiver]]
 
     def outward(self, node: int) -> complex:
         """The direction from a node in which there is most room."""
@@ -91,23 +106,29 @@ class Canvas:
                 start + right * reach,
                 start + right * self.radius,
             )
-        control = (start + end) / 2 + 2j * _unit(end - start) * self._bend(start, end, paired)
+        control = self._control(sender, receiver, paired)
         start, end = start + _unit(control - start) * self.radius, end + _unit(control - end) * self.radius
         return start, (start + 2 * control) / 3, (end + 2 * control) / 3, end
 
-    def _bend(self, start: complex, end: complex, paired: bool) -> float:
-        """How far the middle of an edge swings aside, to clear its reverse and any node in its way."""
-        length = abs(end - start)
-        local = (self.centres - start) / _unit(end - start)
-        between = local[(local.real > self.radius) & (local.real < length - self.radius)]
-        swing = 4 * (between.real / length) * (1 - between.real / length)
-        least = min(0.1 * length, 11) if paired else 0
-        # In a crowd, curves confuse more than a line that grazes a node.
-        clearance = self.radius + 2 if len(self.centres) <= 20 else self.radius / 3
-        for extra in (0, 12, 24, 36) if paired else (0, -12, 12, -24, 24, -36, 36):
-            if (np.abs(between.imag - swing * (least + extra)) > clearance).all():
-                return least + extra
-        return least
+    def _control(self, sender: int, receiver: int, paired: bool) -> complex:
+        """The control point of the gentlest curve that clears the edge's reverse and every other node."""
+        # An edge and its reverse share one curve, unless both are drawn.
+        first, last = (sender, receiver) if paired else sorted((sender, receiver))
+        start, end = complex(self.centres[first]), complex(self.centres[last])
+        others, is_small = np.delete(self.centres, [first, last]), len(self.centres) <= SMALL_GRAPH
+        least = min(0.1 * abs(end - start), 11) if paired else 0
+        wanted = self.radius + 9 if is_small else self.radius / 3
+        for bends in (BENDS[:1], BENDS if is_small else BENDS[:13]):
+            controls = (start + end) / 2 + 2j * _unit(end - start) * (least + bends[:, None])
+            curves = (1 - ALONG) ** 2 * start + 2 * ALONG * (1 - ALONG) * controls + ALONG**2 * end
+            clearance = np.abs(curves[..., None] - others).min(axis=(1, 2), initial=wanted)
+            if clearance[0] == wanted:
+                break
+        off_centre = curves - self.size / 2
+        outside = (abs(off_centre.real) > self.size.real / 2) | (abs(off_centre.imag) > self.size.imag / 2)
+        # Both count for less than clearing the nodes. The far side belongs to the reverse.
+        penalty = 4 * outside.any(1) + 2 * (paired & (bends < 0))
+        return complex(controls[(clearance - penalty).argmax(), 0])
 
 
 def _unit(vector: complex) -> complex:

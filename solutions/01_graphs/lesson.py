@@ -382,12 +382,14 @@ def count_walks(adj: Tensor, start: int, length: int) -> Tensor:
 # %%
 def spreading(adj: Tensor, node: int, length: int) -> list:
     columns = [torch.as_tensor(count_walks(adj, start, length)).float() for start in range(len(adj))]
+    shorter = torch.as_tensor(count_walks(adj, node, max(length - 1, 0))).float()
     return [
         GraphPanel(
             adj,
             f"Walks of length {length} from node {node}",
             values=columns[node],
             notes=columns[node],
+            messages=adj * shorter if length else None,
             legend=False,
         ),
         MatrixPanel(torch.stack(columns, dim=1), f"A to the power {length}", highlight_columns=[node]),
@@ -538,10 +540,9 @@ def nearest_points(k: int) -> list:
             adj,
             f"k = {k}: the graph is in {pieces} piece{'s' * (pieces > 1)}",
             positions=cloud,
-            linked=False,
             width=400,
         ),
-        MatrixPanel(adj, "adj[receiver, sender]", linked=False),
+        MatrixPanel(adj, "adj[receiver, sender]"),
     ]
 
 

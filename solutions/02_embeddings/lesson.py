@@ -232,14 +232,17 @@ def step_chances(adj: Tensor) -> Tensor:
 
 # %%
 club = gk.karate_club()
-club_p = step_chances(club.to_dense())
 
 
 def wander(adj: Tensor, node: int, length: int, draw: int) -> list:
-    walks = torch.tensor([[int(step) for step in random_walk(club_p, node, length)] for _ in range(60)])
+    p = step_chances(adj)
+    walks = torch.tensor([[int(step) for step in random_walk(p, node, length)] for _ in range(60)])
+    at = F.one_hot(walks[0], 34)
     walk, visits = walks[0].tolist(), walks.flatten().bincount(minlength=34) / walks.numel()
     return [
-        GraphPanel(adj, "One walk", highlight_edges=list(pairwise(walk))),
+        GraphPanel(
+            adj, "One walk", highlight_edges=list(pairwise(walk)), messages=at[1:, :, None] * at[:-1, None]
+        ),
         GraphPanel(adj, "Share of the visits", values=visits),
         " → ".join(map(str, walk)),
     ]

@@ -93,7 +93,7 @@ def which_task(use: str, guess: str) -> list:
 
 explore(
     which_task,
-    use=Choice(list(uses)),
+    use=Choice(list(uses), resets=["guess"]),
     guess=Choice(["?", "node", "edge", "graph"], label="your guess"),
     alt="A small graph in which a node, a pair or everything is marked, according to the level chosen for a use",
 )
@@ -488,6 +488,7 @@ def pooling(node: int, direction: str, aggregation: str, step: int) -> list:
             f"Node {node} collects its edges",
             edges=on_edges,
             highlight_edges=pairs + [p[::-1] for p in pairs],
+            messages=torch.zeros(5, 5).index_put((both_ways[1], both_ways[0]), on_edges[:, 0] * arriving),
         )
         collected, result, after = on_edges[arriving], everywhere[node], drawn("Every node", nodes=everywhere)
     elif direction == "nodes to edges":

@@ -228,7 +228,13 @@ def messages_to(adj: Tensor, node: int, aggregation: str) -> list:
     else:
         terms, result = f"{terms} =", after[node]
     return [
-        GraphPanel(adj, "Before", notes=ramp[:, 0], highlight_edges=[(j, node) for j in senders]),
+        GraphPanel(
+            adj,
+            "Before",
+            notes=ramp[:, 0],
+            highlight_edges=[(j, node) for j in senders],
+            messages=gk.add_self_loops(adj) * torch.eye(5)[:, [node]] * ramp.T,
+        ),
         MatrixPanel(gk.add_self_loops(adj), "Ã", highlight_rows=[node]),
         GraphPanel(adj, "After", values=after, notes=after, legend=False),
         f"Node {node} hears itself and {len(senders)} more: {terms} {result:.3g}.",
@@ -345,12 +351,15 @@ def unrolled(adj: Tensor, edge_index: Tensor, node: int, layers: int) -> list:
     ]
     vectors = [(i, k) for k, field in enumerate(fields) for i in range(8) if field[i]]
     uses = [[float(k == m + 1 and (i == j or adj[i, j] > 0)) for j, m in vectors] for i, k in vectors]
+    depths = torch.tensor([k for _, k in vectors])
     return [
         GraphPanel(adj, f"{int(fields[0].sum())} of 8 nodes in the field", faded=~fields[0], width=340),
         GraphPanel(
             torch.tensor(uses),
             "From the features (bottom) to the result (top)",
             labels=[i for i, _ in vectors],
+            names=[f"node {i} in layer {k}" for i, k in vectors],
+            messages=torch.tensor(uses) * (depths == torch.arange(1, layers + 1)[:, None])[:, :, None],
             positions=[(i, 1.4 * k) for i, k in vectors],
             highlight=[len(vectors) - 1],
             linked=False,

@@ -275,9 +275,10 @@ def repeated(adj: Tensor, node: int, operator: str, k: int) -> list:
     eye, s = torch.eye(len(adj)), gk.sym_normalize(adj)
     matrix = {"−S": -s, "S": s, "I − S": eye - s, "I + S": eye + s, "Â": your_a_hat(adj)}[operator]
     signal = torch.linalg.matrix_power(matrix, k)[:, node]
+    sent = matrix * torch.linalg.matrix_power(matrix, k - 1)[:, node] if k else None
     spectrum = {"eigenvalue": torch.linalg.eigvalsh(matrix), "+1": torch.ones(5), "−1": -torch.ones(5)}
     return [
-        GraphPanel(adj, f"The signal after {k} applications", values=signal, notes=signal),
+        GraphPanel(adj, f"The signal at step {k}", values=signal, notes=signal, messages=sent, width=360),
         MatrixPanel(matrix, operator, limit=1),
         CurvePanel(
             range(1, 6),
@@ -370,6 +371,7 @@ def incoming(adj: Tensor, node: int) -> list:
             f"{name}: weights add up to {matrix[node].sum():.2f}",
             notes=[f"{w:.2f}" if w else "" for w in matrix[node].tolist()],
             values=matrix[node],
+            messages=matrix * receiver,
             limit=1,
             legend=False,
         )

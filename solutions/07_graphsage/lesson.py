@@ -436,21 +436,27 @@ club_neighbors = neighbor_lists(club)
 def sampled(node: int, fanout: int, again: int) -> list:
     nodes, edges = make_batch(club_neighbors, [node], [fanout, fanout])
     unused = [i for i in range(34) if i not in nodes]
+    sent = gk.Graph(nodes[edges], 34).to_dense()
+    into_target = sent * torch.eye(34)[:, [node]]
+    hops = [-1 if i in unused else 0 if i == node else 1 if sent[node, i] else 2 for i in range(34)]
     at = choices.index(fanout)
     small: dict = {
         "xlabel": "fan-out",
         "log_x": True,
         "markers": True,
         "marks": {str(fanout): fanout},
-        "width": 260,
+        "width": 230,
     }
     return [
         GraphPanel(
             club,
             f"{len(nodes)} of 34 members read",
             faded=unused,
+            classes=hops,
+            class_names=["the target", "first hop", "second hop"],
             highlight_edges=nodes[edges].T.tolist(),
-            width=360,
+            messages=torch.stack([sent - into_target, into_target]),
+            width=440,
         ),
         CurvePanel(choices, {"cost": cost}, "Cost on Cora", ylabel="papers read per prediction", **small),
         CurvePanel(

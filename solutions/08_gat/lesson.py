@@ -269,7 +269,7 @@ def merge_heads(h: Tensor, how: str) -> Tensor:
 # %% [markdown]
 # ### Explore: attention in each head
 #
-# Three heads share our five vectors $z$ here, to keep the picture simple, and differ in $a_{\text{src}}$. The edges' widths are the weights into the node that you select. Everything comes from your own functions.
+# Three heads share our five vectors $z$ here, to keep the picture simple, and differ in $a_{\text{src}}$. An arrow's width is its weight, and the orange arrows lead into the node that you select. Everything comes from your own functions.
 #
 # 1. Node 3 listens most to node 0 in head 0. Predict its favourite in heads 1 and 2, and then look.
 # 2. Turn the scale of $a$ down to 0, and then up. Which two aggregations from lesson 04 do the ends resemble?
@@ -289,9 +289,11 @@ def attention_of(adj: Tensor, node: int, head: int, scale: float) -> list:
         GraphPanel(
             adj + torch.diag(torch.eye(5)[node]),
             f"Into node {node}, in head {head}",
-            edge_values=torch.maximum(heard, heard.T) + 0.03 * adj,
+            edge_values=alpha,
+            messages=heard,
             notes=[f"{w:.2f}" if w else "" for w in alpha[node].tolist()],
             highlight_edges=into,
+            width=440,
         ),
         MatrixPanel(alpha, f"α in head {head}", highlight_rows=[node], limit=1, **axes),
         MatrixPanel(
@@ -517,20 +519,25 @@ print(
 
 
 # %%
-def heads_of(paper: int) -> list:
+def heads_of(paper: int, head: int) -> list:
     into = cora_edges[1] == paper
     senders = cora_edges[0, into]
-    star = gk.Graph.from_edges([(j, 6) for j in range(6)])
+    alpha, labels = cora_alpha[into], [*"abcdef", "i"]
+    heard = torch.eye(7)[:, [6]] * alpha[:, head]
     return [
         GraphPanel(
-            star,
-            f"Paper {paper} and its neighbours",
-            labels=[*"abcdef", "i"],
+            heard,
+            f"Into paper {paper}, in head {head}",
+            labels=labels,
+            names=[f"paper {j}" for j in senders.tolist()],
+            notes=[f"{weight:.2f}" for weight in alpha[:, head].tolist()],
+            messages=heard,
+            width=400,
             classes=cora.y[senders],
             class_names=cora.class_names,
         ),
         MatrixPanel(
-            cora_alpha[into].T, "α", column_labels=[*"abcdef", "i"], xlabel="sender", ylabel="head", limit=0.3
+            alpha, "α", row_labels=labels, xlabel="head", ylabel="sender", highlight_columns=[head], limit=0.3
         ),
     ]
 
@@ -538,6 +545,7 @@ def heads_of(paper: int) -> list:
 explore(
     heads_of,
     paper=Stepper((incoming == 7).nonzero()[:20, 0].tolist()),
+    head=Slider(0, 7),
     alt="A paper's six neighbours, coloured by topic, and the weights that each of eight heads gives them",
 )
 

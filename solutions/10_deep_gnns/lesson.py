@@ -181,12 +181,22 @@ def smoothing(adj: Tensor, edge_index: Tensor, k: int) -> list:
     for number, nodes in enumerate(nx.connected_components(nx.Graph(adj.numpy()))):
         component[list(nodes)] = number
     limit = torch.as_tensor(smooth_limit(x, adj.sum(dim=1) + 1, component))
+    sent = adj * a_hat * (torch.linalg.matrix_power(a_hat, k - 1) @ x).T if k else None
     rough = [max(torch.as_tensor(roughness(state, edge_index)).item(), 1e-9) for state in states.values()]
     return [
-        GraphPanel(adj, f"After {k} products", values=states[k][:, 0], limit=0.8),
-        GraphPanel(adj, "Your limit", values=limit[:, 0], limit=0.8),
+        GraphPanel(
+            adj, f"The signal at k = {k}", values=states[k][:, 0], limit=0.8, messages=sent, width=360
+        ),
+        GraphPanel(adj, "Your limit", values=limit[:, 0], limit=0.8, width=360),
         CurvePanel(
-            POWERS, {"r": rough}, "Your roughness", xlabel="k", ylabel="r", log_y=True, marks={"now": k}
+            POWERS,
+            {"r": rough},
+            "Your roughness",
+            xlabel="k",
+            ylabel="r",
+            log_y=True,
+            marks={"now": k},
+            width=230,
         ),
         f"The largest gap to the limit is {(states[k] - limit).abs().max():.4f}.",
     ]
@@ -636,11 +646,24 @@ def shortcuts(version: str, layers: int) -> list:
     if version == "Virtual node":
         _, edges = add_virtual_node(torch.zeros(10, 1), path.edge_index)
         adj = gk.Graph(torch.as_tensor(edges).long(), 11).to_dense()
-    signal = torch.linalg.matrix_power(gk.sym_normalize(gk.add_self_loops(adj)), layers)[:, 0]
+    a_hat = gk.sym_normalize(gk.add_self_loops(adj))
+    signal = torch.linalg.matrix_power(a_hat, layers)[:, 0]
+    is_virtual = F.pad(path.to_dense(), (0, len(adj) - 10) * 2) == 0
     zigzag = [*((i, i % 2) for i in range(10)), (4.5, 4)][: len(adj)]
     return [
-        GraphPanel(adj, version, values=signal, limit=0.3, faded=signal == 0, positions=zigzag, width=480),
-        f"After {layers} layers, node 9 holds {signal[9]:.5f}.",
+        GraphPanel(
+            adj,
+            version,
+            values=signal,
+            limit=0.3,
+            faded=signal == 0,
+            edge_classes=is_virtual.long(),
+            edge_class_names=["real edge", "virtual edge"],
+            messages=adj * a_hat * torch.linalg.matrix_power(a_hat, layers - 1)[:, 0] if layers else None,
+            positions=zigzag,
+            width=560,
+        ),
+        f"After layer {layers}, node 9 holds {signal[9]:.5f}.",
     ]
 
 

@@ -467,6 +467,7 @@ def citations(paper: int, k: int) -> list:
             known[nodes][:, nodes],
             f"Paper {paper}: known links, and suggestions by rank",
             labels=["★", *[""] * (len(nodes) - 1 - k), *range(1, k + 1)],
+            names=[f"paper {j}" for j in nodes],
             positions=F.pad(torch.stack([angles.sin(), angles.cos()], 1), (0, 0, 1, 0)),
             classes=cora.y[nodes],
             class_names=cora.class_names,

@@ -305,10 +305,20 @@ def compare(pair: tuple, rounds: int) -> list:
     both = gk.batch_graphs(graphs)
     colors = wl_rounds(both, [0] * 12, rounds)[-1]
     counts = torch.as_tensor(color_histograms(colors, both.batch, 2))
+    names = [f"colour {k}" for k in range(int(colors.max()) + 1)]
     differ = bool((counts[0] != counts[1]).any())
     return [
         *(
-            GraphPanel(graph, title, classes=own, labels=own.tolist(), legend=False)
+            GraphPanel(
+                graph,
+                title,
+                classes=own,
+                class_names=names,
+                labels=own.tolist(),
+                names=range(6),
+                legend=False,
+                linked=False,
+            )
             for graph, title, own in zip(graphs, ["First", "Second"], colors.chunk(2), strict=True)
         ),
         MatrixPanel(counts, f"Histograms, round {rounds}", row_labels=["First", "Second"], xlabel="colour"),

@@ -128,11 +128,17 @@ def seeping(adj: Tensor, node: int, steps: int) -> list:
     known = torch.zeros(34, 2)
     known[0, 0] = 1
     known[node] = torch.tensor([0.0, 1.0])
-    spread = torch.as_tensor(propagate_labels(gk.row_normalize(adj), known, known.sum(1) > 0, steps))
+    p, labelled = gk.row_normalize(adj), known.sum(1) > 0
+    before, spread = (
+        torch.as_tensor(propagate_labels(p, known, labelled, k)) for k in (max(steps - 1, 0), steps)
+    )
+    sent = p * ~labelled[:, None] * (before[:, 0] - before[:, 1]) if steps else None
     reached = spread.sum(1) > 0
     right = int((reached & (spread.argmax(1) == club.y)).sum())
     return [
-        GraphPanel(adj, f"After {steps} steps", values=spread[:, 0] - spread[:, 1], limit=1, highlight=[0]),
+        GraphPanel(
+            adj, f"Step {steps}", values=spread[:, 0] - spread[:, 1], limit=1, highlight=[0], messages=sent
+        ),
         GraphPanel(adj, "The sides that the members took", classes=club.y, class_names=club.class_names),
         f"{int(reached.sum())} of the 34 members have a guess, and {right} are right.",
     ]
@@ -727,6 +733,7 @@ def compare(data: str, first: str, second: str) -> list:
                 "Stored": [row.mean for row in stored.rows],
             },
             data,
+            errors={"Stored": [row.std for row in stored.rows]},
             ylabel="test accuracy (%)",
         ),
         CurvePanel(

@@ -29,6 +29,13 @@ explore(
     again=Button("Draw again"),
 )
 """
+SENDER = """
+def view(adj, node):
+    heard = adj * torch.eye(5)[:, [node]]
+    return GraphPanel(adj, values=adj[node], notes="vwxyz", messages=heard), f"node {node}"
+
+explore(view, graph, node=3, alt="The messages to one node")
+"""
 FRAGILE = """
 def view(adj):
     return MatrixPanel(adj / adj.sum(1, keepdim=True)), GraphPanel(adj)
@@ -162,3 +169,55 @@ def test_a_notebook_reopened_without_its_kernel_shows_the_still_picture(lab):
     expect(lab.page.get_by_text("model not found")).to_be_hidden()
     expect(still).to_be_visible()
     expect(lab.output(1).locator('[data-node="4"]')).to_be_visible()
+
+
+def test_pointing_lights_the_same_thing_in_every_panel(lab):
+    explorer, _ = start(lab, EDITOR)
+
+    def lit(kind):
+        return sorted(mark.get_attribute(kind) for mark in explorer.locator(f".gnn-lit[{kind}]").all())
+
+    explorer.locator('[data-cell="0,3"]').hover()
+    assert (lit("data-edge"), lit("data-node")) == (["0,3"], ["0", "3"])
+    explorer.locator('[data-edge="3,4"]').hover()
+    assert lit("data-cell") == ["3,4", "4,3"]
+    node(explorer, 2).focus()
+    assert lit("data-cell") == [f"2,{column}" for column in range(5)]
+
+
+def test_messages_travel_and_values_ease_unless_motion_is_reduced(lab):
+    explorer, caption = start(lab, SENDER)
+    # Held still as they start, so that a slow machine cannot miss them.
+    explorer.evaluate(
+        """root => new MutationObserver(() => root.getAnimations({subtree: true}).forEach(each => each.pause()))
+            .observe(root, {attributeFilter: ["data-revision"]})"""
+    )
+    explorer.locator('[data-note="0"]').click()
+    expect(caption).to_have_text("node 0")
+    moving = "root => root.querySelector('.gnn-picture').getAnimations({subtree: true})"
+    assert "fill-opacity" in explorer.evaluate(f"{moving}.map(each => each.transitionProperty)")
+    explorer.evaluate(f"{moving}.forEach(each => each.currentTime = 400)")
+    message, receiver, sender = (
+        mark.bounding_box()["x"]
+        for mark in (explorer.locator("[data-route]"), node(explorer, 0), node(explorer, 3))
+    )
+    assert receiver + 20 < message < sender - 20
+
+    explorer.evaluate(f"{moving}.forEach(each => each.finish())")
+    lab.page.emulate_media(reduced_motion="reduce")
+    node(explorer, 2).click()
+    expect(caption).to_have_text("node 2")
+    assert explorer.evaluate(f"{moving}.length") == 0
+
+
+def test_controls_follow_python_and_a_restarted_kernel_is_explained(lab):
+    explorer, caption = start(lab, CONTROLS.replace("explore(", "live = explore(") + "live")
+    lab.run(0, "live.set('stage', 2); live.set('kind', 1)")
+    expect(explorer.locator("[data-control=stage] output")).to_have_text("update")
+    expect(explorer.get_by_role("button", name="mean")).to_have_attribute("aria-pressed", "true")
+
+    advice = explorer.get_by_text("run this cell again")
+    expect(advice).to_be_hidden()
+    lab.page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    explorer.get_by_role("button", name="sum").click()
+    expect(advice).to_be_visible()

@@ -87,7 +87,7 @@ def test_an_explorer_waits_calmly_for_a_missing_answer(student):
         student.run(student.index_of(text))
     student.run(student.index_of("def your_a_hat"))
     explorer = student.run(student.index_of("def repeated")).locator(".gnn-explorer")
-    expect(explorer.locator(".gnn-problem")).to_contain_text("Finish the exercise above")
+    expect(explorer.locator(".gnn-problem")).to_contain_text("Finish gcn_norm")
 
 
 @pytest.mark.parametrize("name", lesson_sources())

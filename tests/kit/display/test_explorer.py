@@ -81,7 +81,7 @@ def unfinished(adj):
     ("answer", "message"),
     [
         (unfinished, "Finish the exercise above"),
-        (lambda adj: gcn_norm(adj), "needs `gcn_norm`"),  # noqa: F821
+        (lambda adj: gcn_norm(adj), "name 'gcn_norm' is not defined"),  # noqa: F821
         (lambda adj: None, "not None"),
         (lambda adj: adj / 0, "a NaN"),
         (lambda adj: adj[None], "not [1, 3, 3]"),
@@ -132,3 +132,32 @@ def test_the_output_carries_a_still_picture_and_text():
 def test_an_authors_mistake_is_raised(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
+
+
+def test_an_answer_that_works_in_place_does_not_spoil_the_next_picture():
+    notebook = {"ramp": torch.ones(2), "graph": gk.five_nodes()}
+    exec(
+        "def answer(h):\n    h += 1\n    return h.sum()\n"
+        "def view():\n    return f'{answer(ramp)} {answer(graph.edge_index)}'",
+        notebook,
+    )
+    explorer = explore(notebook["view"], alt="alt")
+    first = explorer.picture
+    explorer.reset()
+    assert ">4.0 " in first and explorer.picture == first
+
+
+def test_a_choice_can_reset_another_control():
+    explorer = explore(
+        lambda use, guess: "", alt="alt", use=Choice("ab", resets=["guess"]), guess=Choice("?xy")
+    )
+    explorer.set("guess", 2)
+    explorer.set("use", 1)
+    assert explorer.settings == {"use": 1, "guess": 0}
+
+
+def test_the_help_mentions_a_matrix_only_if_there_is_one():
+    def usage(*kinds):
+        return explore(lambda adj: [kind(adj) for kind in kinds], WEIGHTED, alt="alt", editable=True).usage
+
+    assert "matrix" in usage(GraphPanel, MatrixPanel) and "matrix" not in usage(GraphPanel)

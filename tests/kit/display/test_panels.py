@@ -36,7 +36,7 @@ def hovers(panel):
 
 
 def edge_hovers(panel):
-    return sorted(hover for hover in hovers(panel) if not hover.startswith("node"))
+    return sorted(title.text for title in elements(panel, "g[@data-edge]/{*}title"))
 
 
 def texts(panel):

@@ -110,7 +110,7 @@ def test_verify_grades_the_saved_notebook_in_a_fresh_kernel(tmp_path):
     result = run("verify", tmp_path)
     assert (result.exit_code, result.output.count("✓")) == (1, 10)
     for words in (
-        "before adding the self-loops",
+        "degrees that do not count the self-loop",
         "SyntaxError",
         "In line 1: `def first_order(:`",
         "written answer is missing",
