@@ -5,8 +5,6 @@ import html
 import re
 from xml.etree import ElementTree
 
-from latex2mathml.converter import convert_to_element
-
 MAX_FORMULA = 2_000
 
 
@@ -18,6 +16,9 @@ def formula_html(latex: str, *, block: bool = False) -> str:
     if len(latex) > MAX_FORMULA or re.search(r"\\(def|(re)?new|Declare)", latex):
         return as_text
     try:
+        # Colab lacks it, and a handout may be installed there without its dependencies.
+        from latex2mathml.converter import convert_to_element
+
         tree = convert_to_element(latex, display="block" if block else "inline")
     except Exception:  # The converter's errors share no base class.
         return as_text

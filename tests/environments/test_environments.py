@@ -97,10 +97,12 @@ def test_the_handout_changes_nothing_that_colab_has_and_its_lesson_runs_there(em
     shutil.make_archive(tmp_path / "handout", "zip", tmp_path, "handout")
     steps = re.search(r"%pip (.*)", (tmp_path / "handout" / "README.md").read_text())[1].split()
     colab.run("pip", *steps)
-    assert colab.versions().items() - before.items() == {("gnn-kit", "0.1.0+handout")}
-    colab.take_the_lesson(empty_classroom)
+    assert dict(colab.versions().items() - before.items()).keys() == {"gnn-kit", "latex2mathml"}
+    assert colab.versions()["gnn-kit"] == "0.1.0+handout"
 
-    # A README that an instructor has kept may still install the dependencies too.
+    # A README that an instructor has kept may install nothing but the handout, or all its dependencies.
+    colab.run("pip", "uninstall", "--yes", "latex2mathml")
+    colab.take_the_lesson(empty_classroom)
     colab.run("pip", "install", "handout.zip")
     assert before.items() <= colab.versions().items()
 
