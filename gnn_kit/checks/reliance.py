@@ -18,18 +18,18 @@ class Reliance:
         self._companion, self._origins = companion, companion.origins
         self._cell = self._origins.running
         self._drawn_from: dict[str, tuple[str, ...]] = {}
-        self._not_passed: list[str] | None = None
+        self._failing: list[str] | None = None
 
     def remark(self, error: BaseException | None) -> str:
         """One line for a picture that was drawn just now, or that `error` stopped. Empty if all is well."""
-        if (answers := self._answers()) != self._drawn_from or self._not_passed is None:
-            self._drawn_from, self._not_passed = answers, self._companion.not_passed(self._cell)
-        if error and (explanation := self._explain(error, self._not_passed)):
+        if (answers := self._answers()) != self._drawn_from:
+            self._drawn_from, self._failing = answers, None
+        if error and (explanation := self._explain(error)):
             return explanation
         if stale := [id for id in answers if self._origins.is_outdated_by(self._cell, self._name(id))]:
             return f"This explorer holds results from before you changed {quoted(stale)}. {RUN_ABOVE}"
-        if self._not_passed and not error:
-            return f"This picture may be wrong until {quoted(self._not_passed)} can pass the check."
+        if not error and self._not_passed():
+            return f"This picture may be wrong: it relies on {quoted(self._not_passed())}, not passed yet."
         return ""
 
     def change_notice(self) -> str:
@@ -37,7 +37,12 @@ class Reliance:
         changed = [id for id, cells in self._answers().items() if cells != self._drawn_from.get(id)]
         return f"{quoted(changed)} changed after this was drawn. Run this cell again." if changed else ""
 
-    def _explain(self, error: BaseException, not_passed: list[str]) -> str:
+    def _not_passed(self) -> list[str]:
+        if self._failing is None:
+            self._failing = self._companion.not_passed(self._cell)
+        return self._failing
+
+    def _explain(self, error: BaseException) -> str:
         ids = {name: id for id, name in self._companion.session.answer_names.items()}
         running = [
             frame.f_code.co_qualname.split(".")[0] for frame, _ in traceback.walk_tb(error.__traceback__)
@@ -50,7 +55,7 @@ class Reliance:
             if waiting := self._companion.not_passed(self._cell, not_run):
                 return f"This explorer needs {quoted(waiting)} to pass first."
             return f"`{undefined}` comes from a cell above that has not run. {RUN_ABOVE}"
-        if not (suspects := [culprit] if culprit else not_passed):
+        if not (suspects := [culprit] if culprit else self._not_passed()):
             return ""
         if isinstance(error, NotImplementedError):
             return f"This explorer runs your answer. Finish {quoted(suspects)}, then run this cell again."

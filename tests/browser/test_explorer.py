@@ -181,7 +181,7 @@ def test_pointing_lights_the_same_thing_in_every_panel(lab):
     assert (lit("data-edge"), lit("data-node")) == (["0,3"], ["0", "3"])
     explorer.locator('[data-edge="3,4"]').hover()
     assert lit("data-cell") == ["3,4", "4,3"]
-    node(explorer, 2).focus()
+    node(explorer, 2).hover()
     assert lit("data-cell") == [f"2,{column}" for column in range(5)]
 
 
@@ -211,7 +211,7 @@ def test_messages_travel_and_values_ease_unless_motion_is_reduced(lab):
 
 
 def test_controls_follow_python_and_a_restarted_kernel_is_explained(lab):
-    explorer, caption = start(lab, CONTROLS.replace("explore(", "live = explore(") + "live")
+    explorer, _ = start(lab, CONTROLS.replace("explore(", "live = explore(") + "live")
     lab.run(0, "live.set('stage', 2); live.set('kind', 1)")
     expect(explorer.locator("[data-control=stage] output")).to_have_text("update")
     expect(explorer.get_by_role("button", name="mean")).to_have_attribute("aria-pressed", "true")

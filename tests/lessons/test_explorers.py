@@ -80,7 +80,7 @@ def test_an_explorer_follows_an_answer_from_a_typo_to_a_pass(tmp_path):
         ("live.reset(); live.problem", "endless loop in `gcn_norm`"),
         ("def gcn_norm(adj):\n    return adj", ""),
         (held, ""),
-        (live, "may be wrong until `gcn_norm`"),
+        (live, "may be wrong: it relies on `gcn_norm`"),
         (right, ""),
         ("live.reset(); live.problem == '' and '[0, 0] = 0.5' in live.picture", "True"),
         (holding, "from before you changed `gcn_norm`"),
