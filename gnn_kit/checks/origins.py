@@ -1,5 +1,6 @@
 """Follows which cell gave each name of a running notebook its value."""
 
+import ast
 import contextlib
 import functools
 import re
@@ -50,7 +51,7 @@ class Origins:
         """Whether the code uses a value that was computed from an earlier definition of the name."""
         values = (used for used in self.reached(source) if not _is_own_definition(self.names[used]))
         return any(
-            self._ran.get(cell, 0) < self._rewritten[name] and name in self.reached(cell)
+            self._ran.get(cell, 0) < self._rewritten[name] and name in self.reached(_what_it_computes(cell))
             for cell in {self._cells[used] for used in values}
         )
 
@@ -88,6 +89,15 @@ def _names_read_by(cell: str) -> frozenset[str]:
         return frozenset(s.get_name() for s in symbols if s.is_global() and s.is_referenced())
     # A cell with a magic is not Python.
     return frozenset(re.findall(r"\w+", cell))
+
+
+def _what_it_computes(cell: str) -> str:
+    """A cell without its functions, which look names up later, and without the value that it displays."""
+    with contextlib.suppress(SyntaxError, ValueError):
+        body = ast.parse(cell).body
+        body = body[:-1] if body and isinstance(body[-1], ast.Expr) else body
+        return "\n".join(ast.unparse(part) for part in body if not isinstance(part, ast.FunctionDef))
+    return cell
 
 
 def _is_own_definition(value: object) -> bool:

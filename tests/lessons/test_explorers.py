@@ -67,7 +67,7 @@ def test_an_explorer_follows_an_answer_from_a_typo_to_a_pass(tmp_path):
     right = show_solutions(
         next(cell.source for cell in lesson.cells if cell.role == "exercise" and cell.id == "gcn_norm")
     )
-    live = "live = explore(lambda adj: MatrixPanel(gcn_norm(adj)), gk.five_nodes(), alt='Â')\nlive.problem"
+    live = "five = gk.five_nodes()\n(live := explore(lambda adj: MatrixPanel(gcn_norm(adj)), five, alt='Â')).problem"
     held = "held = gcn_norm(torch.zeros(2, 2))"
     holding = "explore(lambda: MatrixPanel(held), alt='Â').problem"
     steps = [
