@@ -69,8 +69,8 @@ def test_an_installed_package_starts_a_course_and_grades_it(tmp_path, package):
 def test_the_site_reads_offline_with_formulas_figures_and_search(tmp_path):
     run(sys.executable, "-m", "gnn_grader", "site", tmp_path, "--lesson", "06_gcn")
     page = (tmp_path / "06_gcn.html").read_text(encoding="utf-8")
-    for part in ("<math", "gnn-figure", 'src="data:image/png', "Walkthrough."):
+    for part in ("mathjax/tex-chtml-full.js", "gnn-figure", 'src="data:image/png', "Walkthrough."):
         assert part in page
     assert "![" not in page
     assert 'src="http' not in page and 'stylesheet" href="http' not in page
-    assert "renorm" in (tmp_path / "searchindex.js").read_text(encoding="utf-8")
+    assert "renorm" in (tmp_path / "sections.js").read_text(encoding="utf-8")

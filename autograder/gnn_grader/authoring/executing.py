@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import nbformat
@@ -15,11 +16,17 @@ from gnn_grader.model.lesson import Lesson
 SECONDS_PER_CELL = 600
 
 
-def execute_solved(lesson: Lesson) -> nbformat.NotebookNode:
-    """The solved edition with its outputs."""
+def execute_solved(
+    lesson: Lesson,
+    amend: Callable[[nbformat.NotebookNode], None] | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> nbformat.NotebookNode:
+    """The solved edition with its outputs. `amend` may change the notebook before it runs."""
     with tempfile.TemporaryDirectory() as folder:
         write_edition(lesson, "solved", Path(folder))
         notebook = nbformat.read(Path(folder, f"{lesson.name}.ipynb"), as_version=4)
+        if amend:
+            amend(notebook)
         client = NotebookClient(
             notebook,
             timeout=SECONDS_PER_CELL,
@@ -28,6 +35,6 @@ def execute_solved(lesson: Lesson) -> nbformat.NotebookNode:
             resources={"metadata": {"path": folder}},
         )
         try:
-            return client.execute(env=os.environ | {"NBGRADER_EXECUTION": ""})
+            return client.execute(env={**os.environ, **(environment or {}), "NBGRADER_EXECUTION": ""})
         except CellExecutionError as error:
             raise UserError(f"{lesson.name} does not run.\n{error}") from error
