@@ -91,6 +91,7 @@ def _names_read_by(cell: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", cell))
 
 
+@functools.lru_cache(maxsize=1024)
 def _what_it_computes(cell: str) -> str:
     """A cell without its functions, which look names up later, and without the value that it displays."""
     with contextlib.suppress(SyntaxError, ValueError):

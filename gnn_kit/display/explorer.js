@@ -6,7 +6,7 @@ const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 const runsCell = (event) => event.key === "Enter" && (event.shiftKey || event.ctrlKey);
 
 // Sends one action at a time. While the kernel works, a dragged slider keeps only its latest position.
-function connect(model, root) {
+function connect(model, root, picture) {
   const waiting = [];
   const busy = () => root.getAttribute("aria-busy") === "true";
   const next = () => {
@@ -14,6 +14,8 @@ function connect(model, root) {
     if (waiting.length) model.send(waiting.shift());
   };
   const send = (method, ...args) => {
+    // They belong to the old picture, and drawing them would delay the new one.
+    stopMessages(picture);
     const last = waiting.at(-1);
     if (method === "set" && last?.method === "set" && last.arguments[0] === args[0]) waiting.pop();
     waiting.push({ method, arguments: args });
@@ -42,6 +44,7 @@ function prepare(markup, editable, selectable) {
     }
     const svg = panel.querySelector("svg");
     svg?.setAttribute("role", "group");
+    panel.classList.toggle("gnn-drawn", svg !== null);
     if (svg) panel.style.setProperty("--gnn-width", svg.getAttribute("width"));
     stops(panel)[0]?.setAttribute("tabindex", 0);
   }
@@ -79,7 +82,7 @@ function render({ model, el }) {
     <div class="gnn-silence">No answer from the kernel yet. If it was restarted or interrupted, run this cell again.</div>`;
   const [toolbar, picture, footer, tip] = root.children;
   const [usage, sendAgain] = footer.children;
-  const kernel = connect(model, root);
+  const kernel = connect(model, root, picture);
   const editable = model.get("editable");
   const selectable = model.get("selectable");
   root.toggleAttribute("data-editable", editable);

@@ -39,9 +39,18 @@ function glide(text, next) {
   if ((dx || dy) && mayMove()) text.animate({ translate: [`${dx}px ${dy}px`, "0 0"] }, { duration: EASE_MS, easing: "ease" });
 }
 
-// Round by round, each message travels along its edge and shrinks into its receiver, which swells.
+const underWay = new WeakMap();
+
+function stopMessages(picture) {
+  for (const animation of underWay.get(picture) ?? []) animation.cancel();
+}
+
+// Round by round, each message travels along its edge and slides under its receiver, which glows.
+// Neither transforms nor opacity are animated: the browser would make a layer for every message.
 function sendMessages(picture) {
-  for (const animation of picture.getAnimations({ subtree: true })) if (animation.id === "message") animation.cancel();
+  stopMessages(picture);
+  const animations = [];
+  underWay.set(picture, animations);
   if (!mayMove()) return;
   for (const svg of picture.querySelectorAll("svg")) {
     const messages = [...svg.querySelectorAll("[data-route]")];
@@ -50,16 +59,15 @@ function sendMessages(picture) {
     const arrivals = new Set();
     for (const message of messages) {
       const { route, round, to } = message.dataset;
-      const frames = route.split(" ").map((point, index, points) => {
-        const isEnd = index === 0 || index === points.length - 1;
-        return { transform: `translate(${pair(point).join("px,")}px) scale(${isEnd ? 0.3 : 1})`, opacity: isEnd ? 0 : 1 };
-      });
-      message.animate(frames, { id: "message", duration, delay: round * duration });
+      message.style.offset = `path("M${route}") 0deg`;
+      const journey = { offsetDistance: ["0%", "100%"], visibility: ["visible", "visible"] };
+      animations.push(message.animate(journey, { duration, delay: round * duration }));
       arrivals.add(`${round},${to}`);
     }
     for (const [round, to] of [...arrivals].map(pair)) {
-      const timing = { id: "message", duration: EASE_MS, delay: (round + 0.8) * duration };
-      svg.querySelector(`[data-node="${to}"]`).animate({ scale: [1, 1.18, 1] }, timing);
+      const glow = { stroke: ["#56b4e9", "#56b4e900"], strokeWidth: ["0px", "14px"] };
+      const timing = { duration: EASE_MS, delay: (round + 0.85) * duration };
+      animations.push(svg.querySelector(`[data-node="${to}"] > circle`).animate(glow, timing));
     }
   }
 }

@@ -92,10 +92,11 @@ class GraphPanel(Coloured, SvgPanel):
             self._edges(canvas, names, width) if detailed else (mesh(canvas.centres, self.edges), Drawing())
         )
         nodes = self._nodes(canvas, paints, labels if inside else [""] * count, names)
-        layers = edge_markup, nodes, notes_markup(canvas, notes, self._looped())
-        markup = "".join(tag("g", layer) for layer in layers)
+        sent = ""
         if self.messages is not None and detailed:
-            markup += messages_markup(canvas, self.messages, self._paired(self._strokes(width)[0]))
+            sent = messages_markup(canvas, self.messages, self._paired(self._strokes(width)[0]))
+        layers = edge_markup, notes_markup(canvas, notes, self._looped()), sent, nodes
+        markup = "".join(tag("g", layer) for layer in layers)
         return stack(Drawing(markup, width, canvas.size.imag), node_key, edge_key)
 
     def _canvas(self, width: float, noted: bool) -> Canvas:

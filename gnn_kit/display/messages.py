@@ -9,7 +9,7 @@ from .svg import PAPER, box, circle, number, tag, text, text_width, xy
 
 # In one round. Past the first count the values are not written, and past the second only the largest travel.
 MAX_WRITTEN = 7
-MAX_SENT = 160
+MAX_SENT = 100
 
 
 def messages_markup(canvas: Canvas, given: Numbers, paired: set[tuple[int, int]]) -> str:
@@ -33,7 +33,7 @@ def messages_markup(canvas: Canvas, given: Numbers, paired: set[tuple[int, int]]
                 data_round=at,
                 data_to=receiver,
                 data_route=" ".join(map(xy, route)),
-                opacity=0,
+                visibility="hidden",
             )
     return tag("g", markup, pointer_events="none", aria_hidden="true")
 

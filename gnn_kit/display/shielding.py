@@ -30,7 +30,7 @@ def tensors_restored(view: Callable[..., Any]) -> Iterator[None]:
     kept = [
         (value, value._version, value.detach().clone())
         for value in values
-        if isinstance(value, torch.Tensor) and _is_worth_copying(value)
+        if type(value) is torch.Tensor and _is_worth_copying(value)
     ]
     try:
         yield

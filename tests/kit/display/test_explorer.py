@@ -147,6 +147,13 @@ def test_an_answer_that_works_in_place_does_not_spoil_the_next_picture():
     assert ">4.0 " in first and explorer.picture == first
 
 
+def test_a_sparse_matrix_of_the_notebook_is_not_made_dense(capsys):
+    notebook = {"x": gk.SparseMatrix.from_dense(torch.eye(3000))}
+    exec("def view():\n    return str(x.shape)", notebook)
+    assert "3000" in explore(notebook["view"], alt="alt").picture
+    assert capsys.readouterr() == ("", "")
+
+
 def test_a_choice_can_reset_another_control():
     explorer = explore(
         lambda use, guess: "", alt="alt", use=Choice("ab", resets=["guess"]), guess=Choice("?xy")
