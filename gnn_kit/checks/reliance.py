@@ -34,7 +34,7 @@ class Reliance:
 
     def change_notice(self) -> str:
         """One line if an answer has changed since the last picture."""
-        changed = [id for id, cells in self._answers().items() if cells != self._drawn_from.get(id)]
+        changed = [id for id, cells in self._drawn_from.items() if cells != self._code_of(self._name(id))]
         return f"{quoted(changed)} changed after this was drawn. Run this cell again." if changed else ""
 
     def _not_passed(self) -> list[str]:
@@ -65,12 +65,12 @@ class Reliance:
 
     def _answers(self) -> dict[str, tuple[str, ...]]:
         """The code of each answer that the cell uses."""
-        origins, used = self._origins, self._origins.reached(self._cell)
-        return {
-            id: (origins.cell_of(name), *origins.helpers_of(origins.cell_of(name)))
-            for id, name in self._companion.session.answer_names.items()
-            if name in used
-        }
+        names, used = self._companion.session.answer_names, self._origins.reached(self._cell)
+        return {id: self._code_of(name) for id, name in names.items() if name in used}
+
+    def _code_of(self, name: str) -> tuple[str, ...]:
+        cell = self._origins.cell_of(name)
+        return cell, *self._origins.helpers_of(cell)
 
     def _name(self, id: str) -> str:
         return self._companion.session.answer_names[id]

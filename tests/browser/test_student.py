@@ -96,7 +96,7 @@ def test_every_explorer_answers_to_every_control(lab, name):
     lab.open(f"{name}.ipynb")
     lab.run_all()
     explorers = lab.explorers()
-    assert explorers
+    assert explorers and lab.page.locator(".gnn-problem").all_inner_texts() == []
     for explorer in explorers:
         changed = lab.operate(explorer)
         assert changed and all(changed.values()), changed
