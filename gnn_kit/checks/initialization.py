@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -30,8 +31,8 @@ def initial_conditions(
         return [parameter.data.squeeze() for parameter in make().parameters()]
 
     seed = torch.initial_seed()
-    first, again, other = made(seed), made(seed), made(seed + 1)
-    # What `torch.empty` leaves in memory is the same twice only by accident.
+    with _unset_memory_as_nan():
+        first, again, other = made(seed), made(seed), made(seed + 1)
     if not all(one.isfinite().all() and torch.equal(one, two) for one, two in zip(first, again, strict=True)):
         return {_IS_SET: False}
     random = [one for one, two in zip(first, other, strict=True) if not torch.equal(one, two)]
@@ -49,6 +50,19 @@ def initial_conditions(
         )
         for name, value in starts.items()
     }
+
+
+@contextmanager
+def _unset_memory_as_nan() -> Iterator[None]:
+    """Otherwise `torch.empty` may return the memory of an earlier layer, with good weights still in it."""
+    was_on = torch.are_deterministic_algorithms_enabled()
+    only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    # The public switch also imports torch's compiler, which is slow.
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch._C._set_deterministic_algorithms(was_on, warn_only=only_warned)
 
 
 def _is_weight(name: str, shape: Shape) -> bool:

@@ -110,9 +110,10 @@ def test_a_wrong_layer_is_told_why(check, init, forward, words):
     assert "self.heard" not in verdict.message
 
 
-def test_a_layer_that_is_never_initialized_fails(check):
-    init = RAW.format(weights="torch.empty(d_in, d_out)")
-    assert check("two_part_layer", LAYER.format(init=init, forward=BOTH)).status == "failed"
+@pytest.mark.parametrize("unset", ["torch.empty(d_in, d_out)", "torch.Tensor(d_in, d_out)"])
+def test_a_layer_that_is_never_initialized_fails(check, unset):
+    verdict = check("two_part_layer", LAYER.format(init=RAW.format(weights=unset), forward=BOTH))
+    assert verdict.status == "failed" and "is given its values" in verdict.message
 
 
 def test_code_to_mend_is_handed_out_and_does_not_give_its_fault_away(course, check):
